@@ -1,0 +1,1 @@
+"""Questions, commands and captions over a memory. They read by graph queries."""

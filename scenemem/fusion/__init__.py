@@ -1,0 +1,1 @@
+"""Alignment, votes, the map and change over time. There is no database in here."""

@@ -1,0 +1,1 @@
+"""Recordings in, graphs in and out."""

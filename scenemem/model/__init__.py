@@ -1,0 +1,1 @@
+"""Data types, change sets, protocols and errors. Imports nothing else from the library."""

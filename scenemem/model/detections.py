@@ -1,0 +1,140 @@
+"""What a detector found in one frame."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from scenemem.model.arrays import Array, finite, numeric
+from scenemem.model.categories import normalize_category
+from scenemem.model.errors import InputError
+
+MAX_DETECTIONS = 1000
+
+
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class Detections:
+    """N labelled masks, or N labelled boxes whose objects are cut out by depth. N may be 0.
+
+    Args:
+        masks: (N, H, W), true or non-zero on the object. They may overlap.
+        labels: N free-text names. `categories` holds them as they are stored.
+        scores: N values from 0 to 1; all 1 by default.
+        boxes: (N, 4) pixels as x1, y1, x2, y2, in place of masks.
+        ids: N instance ids from a tracker or simulator, None where there is none.
+            An id must always mean the same thing.
+        vocabulary: all that this detector can name. It neither outvotes nor erases anything else.
+        embeddings: (N, D) appearance vectors.
+    """
+
+    masks: Array | None
+    labels: tuple[str, ...]
+    categories: tuple[str, ...]
+    scores: Array
+    boxes: Array | None
+    ids: tuple[str | None, ...] | None
+    vocabulary: frozenset[str] | None
+    embeddings: Array | None
+
+    def __init__(
+        self,
+        masks: ArrayLike | None = None,
+        labels: Sequence[str] = (),
+        scores: ArrayLike | None = None,
+        *,
+        boxes: ArrayLike | None = None,
+        ids: Sequence[Hashable | None] | None = None,
+        vocabulary: Iterable[str] | None = None,
+        embeddings: ArrayLike | None = None,
+    ) -> None:
+        labels = _listed("labels", labels)
+        count = len(labels)
+        if count > MAX_DETECTIONS:
+            raise InputError(f"a frame may have {MAX_DETECTIONS} detections, got {count}")
+        if masks is None and boxes is None and count:
+            raise InputError("detections need masks or boxes")
+        categories = tuple(map(normalize_category, labels))
+        vars(self).update(
+            masks=None if masks is None else _masks(masks, count),
+            labels=tuple(map(str, labels)),
+            categories=categories,
+            scores=np.ones(count) if scores is None else _scores(scores, count),
+            boxes=None if boxes is None else _boxes(boxes, count),
+            ids=None if ids is None else _ids(ids, count),
+            vocabulary=None
+            if vocabulary is None
+            else frozenset(map(normalize_category, _listed("vocabulary", vocabulary))).union(categories),
+            embeddings=None if embeddings is None else _embeddings(embeddings, count),
+        )
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __repr__(self) -> str:
+        found = ", ".join(
+            f"{label} {score:.2f}" for label, score in zip(self.labels, self.scores, strict=True)
+        )
+        return f"Detections({found})"
+
+
+def _listed(name: str, values: Iterable) -> tuple:
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        raise InputError(f"{name} must be a list, got {values!r}")
+    return tuple(values.tolist() if hasattr(values, "tolist") else values)
+
+
+def _same_count(name: str, given: int, count: int) -> None:
+    if given != count:
+        raise InputError(f"there are {count} labels but {given} {name}")
+
+
+def _masks(masks: ArrayLike, count: int) -> Array | None:
+    array = numeric("masks", masks)
+    if array.ndim == 4 and array.shape[1] == 1:
+        array = array[:, 0]
+    if count == 0 and array.size == 0:
+        return None
+    if array.ndim != 3 or 0 in array.shape[1:]:
+        raise InputError(f"masks must have shape (N, H, W), got {array.shape}")
+    _same_count("masks", len(array), count)
+    if array.dtype.kind == "f":
+        if not (array.min() >= 0 and (array.max() <= 1 or np.isin(array, (0, 255)).all())):
+            raise InputError("float masks must be probabilities from 0 to 1; threshold logits first")
+        return np.ascontiguousarray(array > 0.5)
+    # A copy, since a camera loop may refill its buffer while earlier frames wait their turn.
+    return np.array(array, dtype=bool, order="C")
+
+
+def _scores(scores: ArrayLike, count: int) -> Array:
+    _same_count("scores", numeric("scores", scores).size, count)
+    array = finite("scores", scores, (count,))
+    if count and (array.min() < 0 or array.max() > 1):
+        raise InputError(f"scores must be from 0 to 1, got {array.min():g} to {array.max():g}")
+    return array
+
+
+def _boxes(boxes: ArrayLike, count: int) -> Array | None:
+    if count == 0 and numeric("boxes", boxes).size == 0:
+        return None
+    array = finite("boxes", boxes, (count, 4))
+    if (array[:, 2:] < array[:, :2]).any():
+        raise InputError("boxes must be x1, y1, x2, y2 with x1 <= x2 and y1 <= y2, not x, y, width, height")
+    if array.max() <= 1 and (array[:, 2:] > array[:, :2]).any():
+        raise InputError("boxes must be in pixels, not in shares of the image")
+    return array
+
+
+def _ids(ids: Sequence[Hashable | None], count: int) -> tuple[str | None, ...]:
+    listed = _listed("ids", ids)
+    _same_count("ids", len(listed), count)
+    return tuple(None if value is None else str(value) for value in listed)
+
+
+def _embeddings(embeddings: ArrayLike, count: int) -> Array | None:
+    array = numeric("embeddings", embeddings)
+    if count == 0 and array.size == 0:
+        return None
+    if array.ndim != 2 or array.shape[1] == 0:
+        raise InputError(f"embeddings must have shape (N, D), got {array.shape}")
+    return finite("embeddings", array, (count, array.shape[1])).astype(np.float32)

@@ -1,0 +1,1 @@
+"""From images to masks, and from masks to 3D points."""

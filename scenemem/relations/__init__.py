@@ -1,0 +1,1 @@
+"""The relation vocabulary and the geometric rules."""

@@ -1,0 +1,1 @@
+"""Simulated rooms with ground truth."""

@@ -1,0 +1,1 @@
+"""The Bolt store and the private local server."""
