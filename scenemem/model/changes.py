@@ -39,7 +39,7 @@ class NodeChange:
 
 @dataclass(frozen=True, slots=True)
 class EdgeChange:
-    """One ordered pair's change. UPDATE sets the confidence; REPLACE swaps `previous_predicate` for `predicate`."""
+    """One ordered pair's change. UPDATE sets the confidence; REPLACE drops `previous_predicate`."""
 
     operation: Operation
     subject: int
@@ -87,7 +87,7 @@ class StoredScene:
     """A scene as the database holds it at one revision.
 
     `nodes` come without `id` and `scene` in their properties. `edges` are the library's own, as (subject,
-    predicate, object, confidence). `records` stand at the last fold, and `deltas` lead from there to `revision`.
+    predicate, object, confidence). `records` stand at the last fold; `deltas` lead on to `revision`.
     """
 
     revision: int

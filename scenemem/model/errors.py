@@ -38,5 +38,5 @@ def require(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ImportError as error:
         raise MissingExtra(
-            f"this needs the '{extra}' extra: in the scenemem checkout, run pip install \".[{extra}]\" ({error})"
+            f"this needs the '{extra}' extra: in the checkout, run pip install \".[{extra}]\" ({error})"
         ) from error

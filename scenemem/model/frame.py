@@ -8,7 +8,8 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scenemem.model.arrays import Array, numeric, pinhole, rigid_transform
+from scenemem.model.arrays import Array, finite, numeric, pinhole, rigid_transform
+from scenemem.model.detections import Detections
 from scenemem.model.errors import InputError
 
 MAX_IMAGE_PIXELS = 8192 * 8192
@@ -31,6 +32,9 @@ class Frame:
         color_intrinsics: 3x3 matrix of the colour camera, if colour is not registered to depth.
             Masks are then in the colour image.
         depth_to_color: 4x4 from the depth camera's axes to the colour camera's; the identity by default.
+        detections: what was recorded with the frame. `observe` uses them when it is given none.
+        source_to_world: the 4x4 that took the source's world axes to ours; it may mirror. `pose` has been
+            converted already. The scene stores it, so that results can go back.
     """
 
     depth: Array
@@ -40,6 +44,8 @@ class Frame:
     timestamp: float
     color_intrinsics: Array | None
     depth_to_color: Array | None
+    detections: Detections | None
+    source_to_world: Array | None
 
     def __init__(
         self,
@@ -52,6 +58,8 @@ class Frame:
         depth_scale: float | None = None,
         color_intrinsics: ArrayLike | None = None,
         depth_to_color: ArrayLike | None = None,
+        detections: Detections | None = None,
+        source_to_world: ArrayLike | None = None,
     ) -> None:
         metres = _metres(depth, depth_scale)
         rgb = None if color is None else _rgb(color)
@@ -77,6 +85,10 @@ class Frame:
             timestamp=time.time() if timestamp is None else unix_seconds("timestamp", timestamp),
             color_intrinsics=color_intrinsics,
             depth_to_color=depth_to_color,
+            detections=detections,
+            source_to_world=None
+            if source_to_world is None
+            else finite("source_to_world", source_to_world, (4, 4)),
         )
 
     def __repr__(self) -> str:
