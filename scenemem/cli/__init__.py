@@ -1,0 +1,47 @@
+"""The `scenemem` command. One module a command; each imports what is heavy only when it runs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import typer
+from typer.core import TyperGroup
+
+from scenemem.cli.query import query
+from scenemem.model.errors import SceneMemoryError
+
+INTERRUPTED = 130  # what shells report for Ctrl-C
+
+
+class _Commands(TyperGroup):
+    """Turns the library's errors, and Ctrl-C, into one line and an exit status."""
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except SceneMemoryError as error:
+            typer.echo(f"error: {' '.join(line.strip() for line in str(error).splitlines())}", err=True)
+            raise typer.Exit(1) from None
+        except KeyboardInterrupt:
+            typer.echo("interrupted", err=True)
+            raise typer.Exit(INTERRUPTED) from None
+
+
+app = typer.Typer(
+    cls=_Commands,
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.callback()
+def _scenemem() -> None:
+    """Scene memory for embodied agents: posed RGB-D frames in, a 3D scene graph in Neo4j out."""
+
+
+app.command()(query)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    app(args=arguments, prog_name="scenemem")

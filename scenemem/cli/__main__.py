@@ -1,0 +1,3 @@
+from scenemem.cli import main
+
+main()
