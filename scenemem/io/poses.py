@@ -1,0 +1,86 @@
+"""Pose files. A pose of None is a frame that the tracker lost."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.transform import Rotation
+
+from scenemem.io.text import Row, blaming, read_numbers, read_rows
+from scenemem.model.arrays import Array, rigid_transform
+from scenemem.model.errors import InputError
+from scenemem.model.frame import unix_seconds
+
+QUATERNION_TOLERANCE = 0.02  # of its length; files round to as few as two decimals
+_POSE_WIDTHS = (7, 12, 16)  # position and quaternion, 3x4, 4x4; one more with a timestamp in front
+_HEADERS = (["tx", "ty", "tz", "qx", "qy", "qz", "qw"], ["x", "y", "z", "qx", "qy", "qz", "qw"])
+
+
+class Stamped(NamedTuple):
+    timestamp: float | None
+    pose: Array | None
+
+
+def to_pose(numbers: ArrayLike, where: object) -> Array | None:
+    """A 4x4 from `tx ty tz qx qy qz qw`, or from the 12 or 16 numbers of a matrix, row by row."""
+    values = np.ravel(numbers)
+    if not np.isfinite(values).all() or not values.any():
+        return None
+    pose = np.eye(4)
+    with blaming(where):
+        if len(values) != 7:
+            pose.flat[: len(values)] = values
+            return rigid_transform("the pose", pose)
+        length = np.linalg.norm(values[3:])
+        if abs(length - 1) > QUATERNION_TOLERANCE:
+            raise InputError(f"the quaternion has length {length:.3g}; the order is tx ty tz qx qy qz qw")
+    pose[:3, :3], pose[:3, 3] = Rotation.from_quat(values[3:]).as_matrix(), values[:3]
+    return pose
+
+
+def read_pose(path: Path) -> Array | None:
+    """A file that holds one matrix."""
+    return to_pose(read_numbers(path, 12, 16), path)
+
+
+def read_trajectory(path: Path) -> list[Stamped]:
+    """A file with a pose on each line, with or without timestamps, or with 4x4 matrices below each other."""
+    rows = read_rows(path)
+    if rows and [word.lower() for word in rows[0].words[-7:]] in _HEADERS:
+        del rows[0]
+    if not rows:
+        raise InputError(f"{path} holds no poses")
+    width = len(rows[0].numbers())
+    if width == 4:
+        return [Stamped(None, matrix_of(rows[start : start + 4])) for start in range(0, len(rows), 4)]
+    if width not in _POSE_WIDTHS and width - 1 not in _POSE_WIDTHS:
+        raise InputError(
+            f"{rows[0].where}: a pose is tx ty tz qx qy qz qw or a 3x4 or 4x4 matrix, "
+            f"with or without a timestamp in front, got {width} numbers"
+        )
+    return [_stamped(row, width) for row in rows]
+
+
+def matrix_of(rows: list[Row]) -> Array | None:
+    if len(rows) != 4 or any(len(row.words) != 4 for row in rows):
+        raise InputError(f"{rows[0].where}: expected four lines of four numbers; is the file truncated?")
+    return to_pose([row.numbers() for row in rows], rows[0].where)
+
+
+def require_pose_count(path: Path, poses: int, images: int) -> None:
+    if poses != images:
+        raise InputError(
+            f"{path} has {poses} poses but there are {images} depth images; is it truncated, or an image missing?"
+        )
+
+
+def _stamped(row: Row, width: int) -> Stamped:
+    numbers = row.numbers()
+    if len(numbers) != width:
+        raise InputError(f"{row.where}: expected {width} numbers, as on the first line, got {len(numbers)}")
+    if width in _POSE_WIDTHS:
+        return Stamped(None, to_pose(numbers, row.where))
+    with blaming(row.where):
+        timestamp = unix_seconds("the timestamp", numbers[0])
+    return Stamped(timestamp, to_pose(numbers[1:], row.where))
