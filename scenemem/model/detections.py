@@ -1,16 +1,17 @@
 """What a detector found in one frame."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from scenemem.model import converters
 from scenemem.model.arrays import Array, finite, numeric
 from scenemem.model.categories import normalize_category
+from scenemem.model.converters import MAX_DETECTIONS, Names
 from scenemem.model.errors import InputError
-
-MAX_DETECTIONS = 1000
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -66,6 +67,65 @@ class Detections:
             if vocabulary is None
             else frozenset(map(normalize_category, _listed("vocabulary", vocabulary))).union(categories),
             embeddings=None if embeddings is None else _embeddings(embeddings, count),
+        )
+
+    @classmethod
+    def from_boxes(
+        cls, boxes: ArrayLike, labels: Sequence[str], scores: ArrayLike | None = None, **options: Any
+    ) -> Self:
+        """(N, 4) pixels as x1, y1, x2, y2. `options` are `ids`, `vocabulary` and `embeddings`."""
+        return cls(None, labels, scores, boxes=boxes, **options)
+
+    @classmethod
+    def from_instance_image(
+        cls,
+        image: ArrayLike,
+        labels: Names,
+        scores: Mapping[Any, float] | ArrayLike | None = None,
+        *,
+        tracked: bool = False,
+        vocabulary: Iterable[str] | None = None,
+    ) -> Self:
+        """An (H, W) image of instance ids. Detections come in the order of their ids.
+
+        Args:
+            labels: a dict from id to label, whose missing ids are background; or a list for ids 1, 2, ...
+            scores: a dict by id, or a list in the order of `labels`.
+            tracked: whether an id means the same thing in every frame, as in a simulator.
+        """
+        fields = converters.instance_image(image, labels, scores)
+        return cls(**{**fields, "ids": fields["ids"] if tracked else None}, vocabulary=vocabulary)
+
+    @classmethod
+    def from_detectron2(cls, result: Any, class_names: Names) -> Self:
+        """A predictor's output or its `Instances`, with the metadata's `thing_classes`."""
+        return cls(**converters.detectron2(result, class_names))
+
+    @classmethod
+    def from_transformers(cls, result: Any, id2label: Names | None = None) -> Self:
+        """One image's result from a pipeline, or from a `post_process_*` method with `target_sizes`."""
+        return cls(**converters.transformers(result, id2label))
+
+    @classmethod
+    def from_supervision(cls, result: Any, class_names: Names | None = None) -> Self:
+        """`supervision.Detections`, named by `class_names` or else by its `data["class_name"]`."""
+        return cls(**converters.supervision(result, class_names))
+
+    def select(self, which: ArrayLike) -> Self:
+        """Some of the detections, by index or by N booleans: `found.select(found.scores > 0.8)`."""
+        chosen = numeric("which", which)
+        try:
+            rows = np.arange(len(self))[chosen.ravel() if chosen.size else []]
+        except IndexError as error:
+            raise InputError(f"cannot select from {len(self)} detections: {error}") from None
+        return type(self)(
+            None if self.masks is None else self.masks[rows],
+            [self.labels[row] for row in rows],
+            self.scores[rows],
+            boxes=None if self.boxes is None else self.boxes[rows],
+            ids=None if self.ids is None else [self.ids[row] for row in rows],
+            vocabulary=self.vocabulary,
+            embeddings=None if self.embeddings is None else self.embeddings[rows],
         )
 
     def __len__(self) -> int:
