@@ -71,7 +71,8 @@ def matrix_of(rows: list[Row]) -> Array | None:
 def require_pose_count(path: Path, poses: int, images: int) -> None:
     if poses != images:
         raise InputError(
-            f"{path} has {poses} poses but there are {images} depth images; is it truncated, or an image missing?"
+            f"{path} has {poses} poses but there are {images} depth images; "
+            "is it truncated, or an image missing?"
         )
 
 

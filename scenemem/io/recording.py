@@ -127,7 +127,8 @@ class Recording(Sequence[Frame]):
         masks = None if detections is None else detections.masks
         if masks is not None and image is not None and masks.shape[1:] != image.shape[:2]:
             raise InputError(
-                f"{entry.detections}: its masks have shape {masks.shape[1:]} but the image has {image.shape[:2]}"
+                f"{entry.detections}: its masks have shape {masks.shape[1:]} "
+                f"but the image has {image.shape[:2]}"
             )
         return frame
 
