@@ -6,6 +6,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
+from scenemem.cli.build import build
 from scenemem.cli.query import query
 from scenemem.model.errors import SceneMemoryError
 
@@ -40,6 +41,7 @@ def _scenemem() -> None:
     """Scene memory for embodied agents: posed RGB-D frames in, a 3D scene graph in Neo4j out."""
 
 
+app.command()(build)
 app.command()(query)
 
 

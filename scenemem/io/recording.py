@@ -100,6 +100,9 @@ class Recording(Sequence[Frame]):
                 digest.update(entry.depth.read_bytes() if index in whole else b"")
         return digest.hexdigest()[:16]
 
+    def without_detections(self) -> "Recording":
+        return replace(self, entries=tuple(replace(entry, detections=None) for entry in self.entries))
+
     def geometry(self, index: int) -> Frame:
         """A frame with depth and pose alone, which is quicker to decode."""
         return self._frame(replace(self.entries[index], color=None, detections=None))

@@ -103,7 +103,7 @@ class FrameChecker:
     def _try_other_readings(self, view: Patches, partner: Patches, needed: float) -> None:
         fits, agreeing = _fits(view, partner, _motions(view.pose, partner.pose))
         # Among so many readings, one suits a noisy pose now and then. The true one never fails.
-        self._votes -= (fits > 0) & (fits < POOR_FIT)
+        self._votes = np.maximum(self._votes - ((fits > 0) & (fits < POOR_FIT)), 0)
         better = [index for index in np.flatnonzero(fits >= needed) if _is_solid(view, agreeing[index])]
         if not better:
             return

@@ -1,0 +1,195 @@
+"""`scenemem build`."""
+
+from collections import Counter
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from scenemem.cli import recording_options as source
+from scenemem.cli.options import Database, Json, Memory, Scene, User, open_memory
+from scenemem.cli.output import counted, print_json, print_table, printable
+from scenemem.model.errors import InputError
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from scenemem.io.recording import Recording
+    from scenemem.memory import SceneMemory
+    from scenemem.model.protocols import Segmenter
+
+NO_SEGMENTER = "none"
+
+
+def build(
+    memory: Memory,
+    recording: Annotated[Path, typer.Argument(metavar="RECORDING", help="A folder of posed RGB-D frames.")],
+    segmenter: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="A Hugging Face model, or none. By default: the recording's masks, else the default model.",
+        ),
+    ] = None,
+    refine: Annotated[
+        bool, typer.Option("--refine", help="Turn the model's boxes into masks with SAM.")
+    ] = False,
+    threshold: Annotated[
+        float | None, typer.Option(help="The lowest score of the model's that is kept.")
+    ] = None,
+    device: Annotated[str | None, typer.Option(help="Torch device for the model.")] = None,
+    stride: source.Stride = 1,
+    up: source.Up = None,
+    intrinsics: source.Intrinsics = None,
+    depth_scale: source.DepthScale = None,
+    poses: source.Poses = None,
+    camera_axes: source.CameraAxes = None,
+    pose_scale: source.PoseScale = None,
+    check: Annotated[bool, typer.Option(help="Check that frames agree and the floor is level.")] = True,
+    preset: Annotated[str, typer.Option(help="How frames are fused: default or paper.")] = "default",
+    scene: Scene = "default",
+    database: Database = None,
+    user: User = None,
+    as_json: Json = False,
+) -> None:
+    """Fuse a recording into a memory. After an interruption, the same command goes on."""
+    from scenemem.io.preflight import check_recording, doubt_about_up
+    from scenemem.io.sequence import read_sequence
+
+    whole = read_sequence(
+        recording,
+        up=up,
+        intrinsics=source.parse_intrinsics(intrinsics),
+        depth_scale=depth_scale,
+        poses=poses,  # type: ignore[arg-type]
+        camera_axes=camera_axes,  # type: ignore[arg-type]
+        pose_scale=pose_scale,
+    )
+    if check:
+        check_recording(whole)
+        if doubt := doubt_about_up(whole):
+            _note(f"warning: {doubt}")
+    load = _model_loader(whole, segmenter, refine=refine or None, threshold=threshold, device=device)
+    frames = (whole if load is None else whole.without_detections())[::stride]
+    if load is not None and _is_new(memory):
+        load()  # a model that cannot be loaded must leave no folder behind
+    model = None if load is None else lambda frame: load()(frame)
+    with open_memory(
+        memory, scene, database, user, segmenter=model, preset=preset, check_frames=check
+    ) as opened:
+        bookmark = _bookmark(opened, whole, stride)
+        done = opened.bookmarks.get(bookmark, 0)
+        if done < len(frames):
+            if load is not None:
+                load()
+            _fuse(opened, frames, done, bookmark)
+        summary = _summary(opened, frames, done)
+    if as_json:
+        print_json(summary)
+    else:
+        _print_summary(summary)
+
+
+def _model_loader(
+    recording: "Recording", name: str | None, **options: Any
+) -> "Callable[[], Segmenter] | None":
+    """What loads the model, once, so that a finished build never does. None if no model is to run."""
+    given = {option: value for option, value in options.items() if value is not None}
+    if name is None and not given and not recording.has_detections and not recording.has_color:
+        _note("The recording has neither masks nor colour: only floor and walls will be found.")
+        return None
+    if name == NO_SEGMENTER or (name is None and recording.has_detections):
+        if given:
+            raise InputError(
+                f"--{next(iter(given))} is for a model, and none would run; name one with --segmenter"
+            )
+        return None
+    if not recording.has_color:
+        raise InputError(f"a segmenter needs colour images, and {recording.path} has none")
+
+    @cache
+    def load() -> "Segmenter":
+        from scenemem.perception.segmenters import DEFAULT_SEGMENTER, load_segmenter
+
+        chosen = DEFAULT_SEGMENTER if name is None else name
+        _note(f"Loading {chosen}")
+        return load_segmenter(chosen, **given)
+
+    return load
+
+
+def _is_new(location: str) -> bool:
+    return "://" not in location and next(Path(location).glob("*"), None) is None
+
+
+def _bookmark(memory: "SceneMemory", recording: "Recording", stride: int) -> str:
+    """Names the frames by their content, so that a moved or copied recording is still recognised."""
+    content = f"recording-{recording.fingerprint}-"
+    reading = f"{content}{recording.calibration.fingerprint}-"
+    bookmark = f"{reading}{stride}"
+    others = [name for name in memory.bookmarks if name.startswith(content) and name != bookmark]
+    if any(not name.startswith(reading) for name in others):
+        raise InputError(
+            f"scene {memory.scene!r} holds this recording already, read with another up axis, scale or "
+            "camera; use the same options, or another --scene"
+        )
+    if others and bookmark not in memory.bookmarks:
+        _note("warning: the scene holds this recording at another --stride; frames in both will vote twice")
+    return bookmark
+
+
+def _fuse(memory: "SceneMemory", frames: "Recording", done: int, bookmark: str) -> None:
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    _note(
+        f"Going on after frame {done} of {len(frames)}" if done else f"Fusing {counted(len(frames), 'frame')}"
+    )
+    console = Console(stderr=True)
+    columns = (BarColumn(), MofNCompleteColumn(), "frames", TimeRemainingColumn())
+    try:
+        with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+            task = progress.add_task("", total=len(frames), completed=done)
+
+            def advance(_changes: object) -> None:
+                nonlocal done
+                done += 1
+                progress.advance(task)
+                if not console.is_terminal and done * 10 // len(frames) > (done - 1) * 10 // len(frames):
+                    _note(f"{done}/{len(frames)} frames")  # a log gets a line each tenth
+
+            memory.observe_all(frames[done:], bookmark=bookmark, on_frame=advance)
+    except KeyboardInterrupt:
+        _note("The frames so far are stored; the same command goes on from there.")
+        raise
+
+
+def _summary(memory: "SceneMemory", frames: "Recording", done: int) -> dict[str, Any]:
+    categories = Counter(thing.category for thing in memory.objects())
+    return {
+        "scene": memory.scene,
+        "layout": frames.layout,
+        "frames": len(frames),
+        "added": max(0, len(frames) - done),
+        "skipped": frames.skipped,
+        "objects": categories.total(),
+        "relations": len(memory.relations()),
+        "categories": dict(sorted(categories.items(), key=lambda item: (-item[1], item[0]))),
+    }
+
+
+def _print_summary(summary: dict[str, Any]) -> None:
+    frames = counted(summary["frames"], "frame")
+    if summary["added"]:
+        typer.echo(f"Added {summary['added']} of {frames}; skipped {summary['skipped']} untracked.")
+    else:
+        typer.echo(f"Nothing added: the scene holds this recording's {frames} already.")
+    held = f"{counted(summary['objects'], 'object')} and {counted(summary['relations'], 'relation')}"
+    typer.echo(f"Scene {summary['scene']!r} has {held}.")
+    if summary["categories"]:
+        print_table(["category", "count"], summary["categories"].items())
+
+
+def _note(text: str) -> None:
+    typer.echo(printable(text), err=True)
