@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
+import numpy as np
+
 from scenemem.model.arrays import Array
 from scenemem.model.box import Box, Vector
 from scenemem.model.categories import normalize_category
@@ -36,6 +38,18 @@ class Rect(NamedTuple):
         )
 
 
+def on_axes_of(box: Box, points: Array) -> Array:
+    """Points of shape (..., 2) or (..., 3) on the box's own axes, from its centre."""
+    n = points.shape[-1]
+    return (points - box.center[:n]) @ box.rotation()[:n, :n]
+
+
+def footprint_covers(box: Box, points: Array, margin: float = 0.0) -> Array:
+    """(n,) booleans for the (n, 2) points that lie within `margin` of the box, seen from above."""
+    outside = np.maximum(np.abs(on_axes_of(box, points)) - np.array(box.size[:2]) / 2, 0)
+    return np.hypot(outside[:, 0], outside[:, 1]) <= margin
+
+
 @dataclass(frozen=True)
 class Thing:
     """One object. Its category chooses its shape, which fills `box`.
@@ -47,6 +61,10 @@ class Thing:
         facing: where its front (door, seat, screen) looks, counter-clockwise from the x axis.
             The nearest side of `box` is the front.
         parents: names of the things that it is on or in. Empty on the floor or on a wall.
+        notch: the free floor within the box of an L- or U-shaped counter, desk or sofa, on the box's own
+            axes and from its centre.
+        surface: the height of its seat, mattress or work top above its bottom. By default, where things
+            lie on it.
     """
 
     name: str
@@ -59,9 +77,30 @@ class Thing:
     pickupable: bool = False
     moveable: bool = False
     receptacle: bool = False
+    notch: Rect | None = None
+    surface: float | None = None
 
     def __post_init__(self) -> None:
         vars(self).update(category=normalize_category(self.category), parents=tuple(self.parents))
+
+    @property
+    def upright(self) -> Box:
+        """`box` with its x axis through the front: its size is depth, width and height."""
+        quarters = round((self.facing - self.box.yaw) / (math.pi / 2))
+        x, y, z = self.box.size
+        return Box(
+            self.box.center, (y, x, z) if quarters % 2 else (x, y, z), self.box.yaw + quarters * math.pi / 2
+        )
+
+    def covers(self, points: Array, margin: float = 0.0) -> Array:
+        """(n,) booleans for the (n, 2) points that lie within `margin` of its footprint."""
+        covered = footprint_covers(self.box, points, margin)
+        if self.notch is None:
+            return covered
+        # Where the notch reaches the box's side, the free floor goes on outside.
+        half = [side / 2 - 1e-3 for side in self.box.size[:2]] * 2
+        free = (v * 100 if abs(v) >= limit else v for v, limit in zip(self.notch, half, strict=True))
+        return covered & ~Rect(*free).contains(on_axes_of(self.box, points), -margin)
 
     def moved(self, center: Vector, *, turn: float = 0.0, parents: Iterable[str] = ()) -> Self:
         """The same thing elsewhere, turned by `turn` about its centre."""
@@ -130,6 +169,7 @@ class Room:
         floors: rectangles that together cover the floor, doorways too. The ceiling lies over them.
         reachable: where an agent can stand, if the source says so; `grid.reachable` works it out otherwise.
         kind: `kitchen`, `living room`, `bedroom`, `bathroom`, `house`, or empty if unknown.
+        fixtures: built-in solids that no detector names, such as the body of a stove.
     """
 
     name: str
@@ -140,6 +180,7 @@ class Room:
     reachable: tuple[Point, ...] | None = field(default=None, repr=False)
     areas: tuple[Area, ...] = ()
     kind: str = ""
+    fixtures: tuple[Box, ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         vars(self).update(things=tuple(self.things), walls=tuple(self.walls), floors=tuple(self.floors))
