@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from scenemem.model.arrays import Array
 from scenemem.model.detections import Detections
 
 # Intersection over union above which two boxes are one thing. Chairs in a row overlap by less.
@@ -15,9 +16,7 @@ def drop_duplicate_boxes(detections: Detections) -> Detections:
     boxes = detections.boxes
     if boxes is None:
         return detections
-    low = np.maximum(boxes[:, None, :2], boxes[:, :2])
-    high = np.minimum(boxes[:, None, 2:], boxes[:, 2:])
-    shared = (high - low).clip(0).prod(axis=2)
+    shared = shared_areas(boxes)
     areas = shared.diagonal()
     categories = np.array(detections.categories)
     limit = np.where(categories[:, None] == categories, SAME_LABEL_OVERLAP, OTHER_LABEL_OVERLAP)
@@ -28,3 +27,10 @@ def drop_duplicate_boxes(detections: Detections) -> Detections:
         if not same_thing[index, kept].any():
             kept.append(index)
     return detections.select(kept)
+
+
+def shared_areas(boxes: Array) -> Array:
+    """(N, N) areas of intersection; the diagonal is each box's own area."""
+    low = np.maximum(boxes[:, None, :2], boxes[:, :2])
+    high = np.minimum(boxes[:, None, 2:], boxes[:, 2:])
+    return (high - low).clip(0).prod(axis=2)
