@@ -23,7 +23,7 @@ _UNSEEN = np.tile([0, math.inf, -math.inf, math.inf, -math.inf, 0, math.inf, -ma
 
 
 def survey(samples: Array, eye: Array, x: float, y: float, nx: float, ny: float) -> Array:
-    """(COLUMNS, 8) for the plane through (x, y) whose normal looks at the eye. Places count from that point."""
+    """(COLUMNS, 8) for the plane through (x, y) whose normal looks at the eye. Places start there."""
     columns = _UNSEEN.copy()
     _survey(samples, eye, x, y, nx, ny, columns)
     return columns

@@ -1,4 +1,4 @@
-"""Floors and ceilings. A ceiling is a floor upside down: heights are z times `facing`. Lengths are in metres."""
+"""Floors and ceilings. A ceiling is a floor upside down: heights are z times `facing`, in metres."""
 
 import math
 

@@ -14,7 +14,8 @@ SAME_PLANE = 0.13  # pictures, skirting and drift
 SAME_PLANE_GROWTH = 0.03  # for each metre past a wall's end, since its direction is a little off
 LOWEST_WALL = 1.15  # over the floor: counters, sofas and dressers end below this
 ABOVE_FURNITURE = 2.15  # and wardrobes, fridges and doors below this
-LEAST_HEIGHT = 0.6
+LOWEST_CEILING = 2.4
+LEAST_HEIGHT = 0.35  # what shows between a worktop and the cabinets over it
 LEAST_LENGTH, LEAST_LENGTH_IF_TALL = 0.9, 0.4  # the side of a fridge is shorter than the first
 FURNITURE_DEPTH, FURNITURE_LENGTH = 0.9, 2.5
 REFUTING_SHARE = 0.6
@@ -107,21 +108,24 @@ def _store(
             draft.remove(wall)
 
 
+def _reach(face: Face, ground: float | None) -> float:
+    """How high the face is known to go."""
+    return face.top - (face.bottom if ground is None else ground)
+
+
 def _is_tall(face: Face, ground: float | None) -> bool:
-    return face.top - (face.bottom if ground is None else ground) >= ABOVE_FURNITURE
+    return _reach(face, ground) >= ABOVE_FURNITURE
 
 
 def _is_refuted(face: Face, samples: Array, eye: Array) -> bool:
     if (eye[0] - face.x) * face.nx + (eye[1] - face.y) * face.ny <= 0:
         return False
     columns = survey(samples, eye, face.x, face.y, face.nx, face.ny)
-    return (
-        share_seen_past(columns, face.half, face.bottom, face.bottom + 1.1 * ABOVE_FURNITURE) > REFUTING_SHARE
-    )
+    return share_seen_past(columns, face.half, face.bottom, face.bottom + LOWEST_CEILING) > REFUTING_SHARE
 
 
 def _looks_like_wall(face: Face, solid: float, open_length: float, ground: float | None) -> bool:
-    if face.top - face.bottom < LEAST_HEIGHT or (ground is not None and face.top - ground < LOWEST_WALL):
+    if face.top - face.bottom < LEAST_HEIGHT or _reach(face, ground) < LOWEST_WALL:
         return False
     if _is_tall(face, ground):
         return solid >= LEAST_LENGTH_IF_TALL and solid >= open_length / 2

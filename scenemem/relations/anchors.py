@@ -16,11 +16,13 @@ TOUCHES = 1.0  # the holder's surface was seen around the thing's bottom
 ENCLOSED = 0.9
 LEVEL_WITH_TOP = 0.8
 ON_FLOOR = 0.75
+HALF_TOUCHES = 0.7
 HANGS = 0.6
 WITHIN_BOX = 0.45  # a sofa's seat or a shelf's board, of which nothing was seen here
 HOVERS = 0.3  # the thing's lower part may be hidden
 SMALL_HOLDER_BONUS = 0.1  # the plate comes before the table under it
 
+SURROUNDED, HALF_SURROUNDED = 0.7, 0.45  # shares; a thing hides the surface behind it, too
 HIDDEN_HEIGHT = 0.25  # how much of a thing's lower part may be unseen
 OVERHANG = 0.03  # boxes come from quantiles, so they are a little small
 RIM_DEPTH = 0.04  # less far below a container's top is on it
@@ -98,9 +100,7 @@ def _belongs(thing: Shape, holder: Shape) -> Claim | None:
 def _inside(thing: Shape, holder: Shape) -> Claim | None:
     if holder.traits.vessel:
         # Contents hide their own bottom, and may stick out; a neighbour starts no higher than the vessel.
-        fits = thing.bottom <= holder.top + OVERHANG and holder.covers(
-            thing, -min(holder.half_x, holder.half_y) / 4
-        )
+        fits = thing.bottom <= holder.top + OVERHANG and _is_centred(thing, holder)
     elif holder.traits.enclosure:
         fits = thing.bottom <= holder.top - min(RIM_DEPTH, holder.height / 2) and holder.covers(thing, 0.0)
     else:
@@ -109,32 +109,51 @@ def _inside(thing: Shape, holder: Shape) -> Claim | None:
         return None
     if thing.large and thing.top > holder.top:
         return None
-    strength = TOUCHES if holder.traits.vessel or _contact(thing, holder)[0] >= 0.5 else ENCLOSED
+    strength = TOUCHES if holder.traits.vessel or holder.surface_under(thing) >= HALF_SURROUNDED else ENCLOSED
     return Claim(strength + _smallness(holder), holder.id, "inside", 0.9)
 
 
 def _rests(thing: Shape, holder: Shape) -> Claim | None:
     if holder.traits.fixture or not _can_carry(holder, thing):
         return None
-    surrounded, drop = _contact(thing, holder)
-    above_top = thing.bottom - holder.top
-    if surrounded >= 0.7:
-        strength, confidence = TOUCHES, 0.95
-    elif abs(above_top) <= CONTACT_GAP:
-        strength, confidence = LEVEL_WITH_TOP + surrounded / 5, 0.95
-    elif surrounded >= 0.45:
-        strength, confidence = LEVEL_WITH_TOP - SMALL_HOLDER_BONUS, 0.8
-    elif thing.traits.furniture or not holder.large:
+    evidence = _contact_evidence(thing, holder) or _box_evidence(thing, holder)
+    if evidence is None:
         return None
-    elif min(drop, abs(above_top)) <= LOST_GAP:
-        strength, confidence = WITHIN_BOX + SMALL_HOLDER_BONUS / 2, 0.8
-    elif above_top < 0 and not thing.large:
-        strength, confidence = WITHIN_BOX, 0.6
-    elif above_top > 0:
-        strength, confidence = HOVERS - above_top / 2, 0.5
-    else:
-        return None
+    strength, confidence = evidence
     return Claim(strength + _smallness(holder), holder.id, _resting_predicate(thing, holder), confidence)
+
+
+def _contact_evidence(thing: Shape, holder: Shape) -> tuple[float, float] | None:
+    """Strength and confidence, if the thing's bottom meets the holder's surface."""
+    traits, surrounded = holder.traits, holder.surface_under(thing)
+    level = abs(thing.bottom - holder.top) <= CONTACT_GAP
+    on_board = traits.board and thing.bottom - holder.bottom <= LOST_GAP
+    if level and traits.topless and not on_board:
+        return HOVERS, 0.6
+    # A pan hides most of its burner.
+    if surrounded >= SURROUNDED or (level and traits.carrier and _is_centred(thing, holder)):
+        return TOUCHES, 0.95
+    if level or on_board:
+        return LEVEL_WITH_TOP + surrounded * (TOUCHES - LEVEL_WITH_TOP), 0.95
+    return (HALF_TOUCHES, 0.8) if surrounded >= HALF_SURROUNDED else None
+
+
+def _box_evidence(thing: Shape, holder: Shape) -> tuple[float, float] | None:
+    """Strength and confidence, where the surface or the thing's lower part may not have been seen."""
+    if thing.traits.furniture or not holder.large:
+        return None
+    clearance = thing.bottom - holder.top
+    if clearance < 0:
+        if holder.traits.topless:
+            return None if thing.large else (WITHIN_BOX - SMALL_HOLDER_BONUS, 0.6)
+        return None if thing.large and clearance < -LOST_GAP else (WITHIN_BOX, 0.6)
+    if clearance <= LOST_GAP and not holder.traits.topless:
+        return WITHIN_BOX, 0.8
+    return HOVERS * (1 - clearance), 0.5
+
+
+def _is_centred(thing: Shape, holder: Shape) -> bool:
+    return holder.covers(thing, -min(holder.half_x, holder.half_y) / 4)
 
 
 def _can_carry(holder: Shape, thing: Shape) -> bool:
@@ -151,10 +170,6 @@ def _can_carry(holder: Shape, thing: Shape) -> bool:
             and (thing.area < holder.area or lift > holder.height / 2)
         )
     return lift > max(CONTACT_GAP, 0.7 * holder.height) and thing.area < 2 * holder.area
-
-
-def _contact(thing: Shape, holder: Shape) -> tuple[float, float]:
-    return holder.surface_under(thing) if len(holder.body.points) else (0.0, math.inf)
 
 
 def _smallness(holder: Shape) -> float:

@@ -100,8 +100,10 @@ class Shape:
         across = abs(across) - self.half_y - sin * other.half_x - cos * other.half_y
         return math.hypot(along if along > 0 else 0.0, across if across > 0 else 0.0)
 
-    def surface_under(self, other: "Shape") -> tuple[float, float]:
-        """How well this body's samples surround the other's bottom (0 to 1), and the drop to those below it."""
+    def surface_under(self, other: "Shape") -> float:
+        """How well this body's samples surround the other's bottom, from 0 to 1."""
+        if not len(self.body.points):
+            return 0.0
         spacing = float(self.body.spacing)
         ring = RING + spacing
         return _surface_under(
@@ -115,12 +117,11 @@ class Shape:
 def _surface_under(
     points: Array, x: float, y: float, z: float, cos: float, sin: float, half_x: float, half_y: float,
     spacing: float,
-) -> tuple[float, float]:  # fmt: skip
+) -> float:  # fmt: skip
     level = upright = 0  # a bit for each quadrant of the footprint
-    drop = math.inf
     for i in range(len(points)):
         rise = points[i, 2] - z
-        if rise > LOST_GAP + max(spacing, CONTACT_GAP):
+        if not -CONTACT_GAP <= rise <= LOST_GAP + max(spacing, CONTACT_GAP):
             continue
         dx, dy = points[i, 0] - x, points[i, 1] - y
         along, across = dx * cos + dy * sin, dy * cos - dx * sin
@@ -130,11 +131,9 @@ def _surface_under(
         if rise > LOST_GAP - CONTACT_GAP / 2:
             upright |= quadrant
         elif rise <= CONTACT_GAP:
-            drop = min(drop, abs(rise))
-            if rise >= -CONTACT_GAP:
-                level |= quadrant
+            level |= quadrant
     surrounded = 0.0
     for bit in range(4):
         if level >> bit & 1:
             surrounded += UPRIGHT_WEIGHT / 4 if upright >> bit & 1 else 1 / 4
-    return surrounded, drop
+    return surrounded

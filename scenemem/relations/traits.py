@@ -24,6 +24,8 @@ class Traits:
     deep: bool
     unit: bool
     carrier: bool
+    topless: bool
+    board: bool
     legged: bool
     soft: bool
     vessel: bool
@@ -50,6 +52,8 @@ def traits_of(category: str) -> Traits:
         deep=name in hanging["deep"],
         unit=name in groups["units"],
         carrier=name in groups["carriers"],
+        topless=name in groups["topless"],
+        board=name in groups["boards"],
         legged=name in groups["legged"],
         soft=name in placement["soft"],
         vessel=name in containers["vessels"],
