@@ -16,6 +16,7 @@ class SceneObject:
 
     `center` and `size` are None for a thing that was added without a place. `votes` maps each category to
     its weight, heaviest first; `label` is the category as its source spelt it; `properties` are the user's.
+    `seen_from` is the 4x4 pose of a camera that saw it well.
     """
 
     id: int
@@ -33,6 +34,7 @@ class SceneObject:
     pinned: bool = False
     properties: Mapping[str, Any] = field(default_factory=dict)
     embedding: tuple[float, ...] | None = field(default=None, repr=False)
+    seen_from: tuple[tuple[float, ...], ...] | None = field(default=None, repr=False)
 
     @property
     def box(self) -> Box | None:
@@ -66,3 +68,13 @@ class Event:
     after: Vector | None = None
     previous_category: str | None = None
     other_id: int | None = None
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The present objects, the structure and the relations at one revision."""
+
+    revision: int
+    objects: tuple[SceneObject, ...]
+    structure: tuple[SceneObject, ...]
+    relations: tuple[Relation, ...]

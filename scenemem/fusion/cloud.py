@@ -1,0 +1,170 @@
+"""An object's surface: a bounded set of samples, one a voxel, each weighted by how often it was confirmed."""
+
+import math
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from scenemem.model.arrays import Array
+from scenemem.model.box import Box
+from scenemem.model.jit import kernel
+
+MOST_SAMPLES = 900
+FINEST_SPACING = 0.008  # metres
+SAMPLES_ACROSS = 24  # along the diagonal of what is first seen of an object
+COARSEST_START = 0.05  # metres; only the cap on samples makes a cloud coarser than this
+NEW_WEIGHT = 2
+FULL_WEIGHT = 6
+STRAY_SHARE = 0.01  # of the weight may lie beyond each face of the box
+
+
+class CloudEdit(msgspec.Struct, frozen=True, array_like=True):
+    """Append `added` (float32 xyz), give every sample its new weight (int8), and drop those at 0.
+
+    With as many weights as added points, the edit stands alone and replaces whatever was there.
+    """
+
+    weights: bytes
+    added: bytes
+    spacing: float
+
+
+class Cloud(NamedTuple):
+    points: Array
+    weights: Array
+    spacing: float
+
+    def edited(self, edit: CloudEdit) -> "Cloud":
+        weights = np.frombuffer(edit.weights, np.int8).copy()
+        points = self.points
+        if edit.added or not edit.weights:
+            added = np.frombuffer(edit.added, np.float32).reshape(-1, 3)
+            points = added.copy() if len(added) == len(weights) else np.concatenate((points, added))
+        if 0 in edit.weights:
+            kept = weights != 0
+            points, weights = points.compress(kept, axis=0), weights[kept]
+        return Cloud(points, weights, edit.spacing)
+
+    def whole(self) -> CloudEdit:
+        return CloudEdit(self.weights.tobytes(), self.points.tobytes(), self.spacing)
+
+    def absorbing(self, points: Array, weights: Array | None = None) -> CloudEdit:
+        """The edit that adds those of `points` whose voxels are empty, after reweighting to `weights`."""
+        known = len(self.points)
+        spacing = self.spacing
+        if not spacing:
+            diagonal = float(np.linalg.norm(np.ptp(points, axis=0)))
+            spacing = min(max(diagonal / SAMPLES_ACROSS, FINEST_SPACING), COARSEST_START)
+        merged = np.full(known + len(points), NEW_WEIGHT, np.int8)
+        merged[:known] = self.weights if weights is None else weights
+        everything = np.concatenate((self.points, points))
+        table = np.empty(1 << (2 * len(merged)).bit_length(), np.int64)
+        while _thin(everything, merged, spacing, table) > MOST_SAMPLES:
+            spacing *= 1.25
+        fresh = merged[known:] != 0
+        edit_weights = merged[:known].tobytes() + merged[known:][fresh].tobytes()
+        return CloudEdit(edit_weights, points.compress(fresh, axis=0).tobytes(), spacing)
+
+    def transformed(self, transform: Array) -> "Cloud":
+        return self._replace(points=(self.points @ transform[:3, :3].T + transform[:3, 3]).astype(np.float32))
+
+    def fitted_box(self) -> Box:
+        """The upright box of least perimeter, less the strays. Least area would tie on two faces of a box."""
+        x, y, z, length, width, height, yaw = _fit(self.points, self.weights, np.empty((3, 128)))
+        return Box((x, y, z), (length, width, height), yaw)
+
+    def bounding_box(self) -> Box:
+        low, high = self.points.min(axis=0).astype(float), self.points.max(axis=0).astype(float)
+        return Box(tuple(((low + high) / 2).tolist()), tuple((high - low).tolist()))
+
+
+EMPTY = Cloud(np.empty((0, 3), np.float32), np.empty(0, np.int8), 0.0)
+
+
+@kernel
+def _thin(points: Array, weights: Array, spacing: float, table: Array) -> int:
+    """Zero the weight of each sample whose voxel an earlier one holds; count the rest."""
+    for slot in range(len(table)):
+        table[slot] = -1
+    mask, scale, kept = len(table) - 1, 1.0 / spacing, 0
+    for i in range(len(points)):
+        if weights[i] == 0:
+            continue
+        key = 0
+        for axis in range(3):
+            key = (key << 20) | (math.floor(points[i, axis] * scale + 0.37) & 0xFFFFF)
+        slot = ((key * 0x2545F4914F6CDD1D) >> 40) & mask
+        while table[slot] != -1 and table[slot] != key:
+            slot = (slot + 1) & mask
+        if table[slot] == key:
+            weights[i] = 0
+        else:
+            table[slot] = key
+            kept += 1
+    return kept
+
+
+@kernel
+def _perimeter(points: Array, weights: Array, least: int, yaw: float) -> float:
+    cos, sin = math.cos(yaw), math.sin(yaw)
+    left = back = math.inf
+    right = front = -math.inf
+    for i in range(0, len(points), 1 + len(points) // 200):
+        if weights[i] >= least:
+            along, across = cos * points[i, 0] + sin * points[i, 1], cos * points[i, 1] - sin * points[i, 0]
+            left, right = min(left, along), max(right, along)
+            back, front = min(back, across), max(front, across)
+    return right - left + front - back
+
+
+@kernel
+def _span(points: Array, weights: Array, x: float, y: float, z: float, bins: Array) -> tuple[float, float]:
+    """Middle and length along a direction, between the weighted quantiles."""
+    low, high, total = math.inf, -math.inf, 0.0
+    for i in range(len(points)):
+        value = x * points[i, 0] + y * points[i, 1] + z * points[i, 2]
+        low, high = min(low, value), max(high, value)
+    count = bins.shape[1]
+    for slot in range(count):
+        bins[0, slot], bins[1, slot], bins[2, slot] = 0.0, math.inf, -math.inf
+    scale = (count - 1) / max(high - low, 1e-9)
+    for i in range(len(points)):
+        value = x * points[i, 0] + y * points[i, 1] + z * points[i, 2]
+        slot = int((value - low) * scale)
+        bins[0, slot] += weights[i]
+        bins[1, slot], bins[2, slot] = min(bins[1, slot], value), max(bins[2, slot], value)
+        total += weights[i]
+    first, passed = 0, bins[0, 0]
+    while passed <= STRAY_SHARE * total:
+        first += 1
+        passed += bins[0, first]
+    last, passed = count - 1, bins[0, count - 1]
+    while passed <= STRAY_SHARE * total:
+        last -= 1
+        passed += bins[0, last]
+    return (bins[1, first] + bins[2, last]) / 2, bins[2, last] - bins[1, first]
+
+
+@kernel
+def _fit(
+    points: Array, weights: Array, bins: Array
+) -> tuple[float, float, float, float, float, float, float]:
+    total = 0
+    for i in range(len(weights)):
+        total += weights[i]
+    least = min(total // len(weights), NEW_WEIGHT + 1)
+    yaw, step = 0.0, math.pi / 16
+    shortest = _perimeter(points, weights, least, yaw)
+    for reach in (4, 2, 2):
+        centre = yaw
+        for turn in range(-reach, reach + 1):
+            length = _perimeter(points, weights, least, centre + turn * step) if turn else shortest
+            if length < shortest * 0.999:
+                yaw, shortest = centre + turn * step, length
+        step /= 4
+    cos, sin = math.cos(yaw), math.sin(yaw)
+    along, length = _span(points, weights, cos, sin, 0.0, bins)
+    across, width = _span(points, weights, -sin, cos, 0.0, bins)
+    z, height = _span(points, weights, 0.0, 0.0, 1.0, bins)
+    return cos * along - sin * across, sin * along + cos * across, z, length, width, height, yaw

@@ -1,0 +1,162 @@
+"""What a sighting does to an object: the paper's ADD, UPDATE and REPLACE on nodes."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from scenemem.fusion import history
+from scenemem.fusion.cloud import EMPTY, FULL_WEIGHT, Cloud
+from scenemem.fusion.projection import BARE, FAR_THROUGH, THROUGH, UNSEEN, Look
+from scenemem.fusion.records import Track
+from scenemem.fusion.scene_map import SceneMap
+from scenemem.fusion.settings import FusionSettings
+from scenemem.fusion.sighting import Sighting, View
+from scenemem.fusion.votes import averaged, tallied, vote_weight
+from scenemem.model.arrays import Array
+from scenemem.model.box import Box
+
+MOST_CLOUDS = 3  # the leading categories keep their geometry
+MOST_SOURCE_IDS = 8
+STILL = 0.002  # radians of novelty below which the camera is at rest
+LEAST_FRESHNESS = 0.15
+
+
+def freshness(view: View, track: Track, distance: float, settings: FusionSettings) -> float:
+    """How much this look adds to the last one, up to 1, so that the frame rate does not matter.
+
+    A moving camera's near-identical frames repeat the detector's mistakes. When a camera at rest
+    reports something else than before, it is the scene that changed.
+    """
+    novelty = view.novelty(track.last_look, distance)
+    return 1.0 if novelty < STILL else min(max(novelty / settings.new_view, LEAST_FRESHNESS), 1.0)
+
+
+def start(scene: SceneMap, view: View, sighting: Sighting) -> int:
+    """A candidate with no weight yet, for `grow` to fill."""
+    track = Track(
+        scene.new_id(), "candidate", {sighting.category: 1e-12}, sighting.label, None, view.time, view.time
+    )
+    scene.put(track)
+    return track.id
+
+
+def grow(
+    scene: SceneMap,
+    view: View,
+    id: int,
+    pieces: Sequence[Sighting],
+    twins: Sequence[Sighting],
+    look: Look | None,
+    settings: FusionSettings,
+) -> Track:
+    """Count one frame's sighting of an object, which may have come in pieces and under several names."""
+    track, first = scene.tracks[id], pieces[0]
+    outdated = track.changed_at is not None and view.time < track.changed_at
+    fields = {} if outdated else _voted(view, track, [*pieces, *twins], settings)
+    category = next(iter(fields.get("votes", track.votes)))
+    if not outdated and view.can_name(track.category):
+        changed = _reshape(scene, view, track, pieces, twins, look, list(fields["votes"]))
+        cloud = scene.cloud(id, category)
+        if len(cloud.points) and (category in changed or category != track.category):
+            fields["box"] = fitted(cloud, settings)
+    if track.last_missed is None or view.time >= track.last_missed:
+        fields |= {"missed_run": 0, "absence": 0.0, "stowed_in": None}
+    if view.novelty(track.viewpoint, first.distance) >= settings.new_view:
+        fields |= {"views": track.views + 1, "viewpoint": view.camera}
+    if first.source_id is not None and first.source_id not in track.source_ids:
+        fields["source_ids"] = (*track.source_ids, first.source_id)[-MOST_SOURCE_IDS:]
+    whole = look is not None and look.in_image > 0.5
+    grown = scene.revise(
+        id,
+        observations=track.observations + 1,
+        first_seen=min(track.first_seen, view.time) if track.observations else view.time,
+        last_seen=max(track.last_seen, view.time) if track.observations else view.time,
+        last_look=view.camera,
+        reach=max(track.reach, first.distance / view.focal_length),
+        divided=track.divided + 1 if len(pieces) > 1 else max(track.divided - whole, 0),
+        **fields,
+        **averaged(track, first.embedding),
+    )
+    if category != track.category and track.observations:
+        grown = relabelled(scene, track, view.time)
+    return grown
+
+
+def relabelled(scene: SceneMap, before: Track, time: float) -> Track:
+    track = scene.tracks[before.id]
+    if track.debut is None:
+        return track
+    center = track.box and track.box.center
+    history.record(
+        scene, "relabelled", track, time, previous_category=before.category, before=center, after=center
+    )
+    return scene.revise(track.id, changed_at=time)
+
+
+def fitted(cloud: Cloud, settings: FusionSettings) -> Box:
+    return cloud.bounding_box() if settings.method == "paper" else cloud.fitted_box()
+
+
+def _voted(view: View, track: Track, sightings: Sequence[Sighting], settings: FusionSettings) -> dict:
+    if not view.can_name(track.category):
+        return {"votes": track.votes}
+    added: dict[str, float] = {}
+    for sighting in sightings:
+        added[sighting.category] = max(added.get(sighting.category, 0.0), vote_weight(sighting, settings))
+    cap = math.inf
+    if settings.method != "paper":
+        # A stale look pushes out less of the past, so the votes span as many views at any frame rate.
+        fresh, held, new = (
+            freshness(view, track, sightings[0].distance, settings),
+            sum(track.votes.values()),
+            sum(added.values()),
+        )
+        cap = (held + new) / (1 + fresh * new / settings.vote_cap) if held + new > settings.vote_cap else cap
+    votes = tallied(track, added, cap)
+    top = next(iter(votes))
+    spelling = next((sighting.label for sighting in sightings if sighting.category == top), top)
+    return {"votes": votes, "label": track.label if top == track.category else spelling}
+
+
+def _reshape(
+    scene: SceneMap,
+    view: View,
+    track: Track,
+    pieces: Sequence[Sighting],
+    twins: Sequence[Sighting],
+    look: Look | None,
+    ranking: Sequence[str],
+) -> set[str]:
+    """Update the clouds; return the categories whose samples changed."""
+    own = scene.cloud(track.id)
+    weights = None
+    if look is not None and len(own.points) == len(look.states) and view.time >= track.last_seen:
+        weights = _reweighted(own, look, pieces, len(view.lifted.pixels))
+    seen: dict[str, list[Array]] = {} if weights is None else {track.category: []}
+    for sighting in (*pieces, *twins):
+        seen.setdefault(track.category if track.pinned else sighting.category, []).append(sighting.points)
+
+    changed = set()
+    for category, parts in seen.items():
+        if category in ranking[:MOST_CLOUDS]:
+            cloud = scene.cloud(track.id, category)
+            points = parts[0] if len(parts) == 1 else np.concatenate([EMPTY.points, *parts])
+            edit = cloud.absorbing(points, weights if category == track.category else None)
+            if edit.weights != cloud.weights.tobytes() and any(edit.weights):
+                scene.edit_cloud(track.id, category, edit)
+                if edit.added or 0 in edit.weights:
+                    changed.add(category)
+    for category in [name for name in scene.clouds.get(track.id, ()) if name not in ranking[:MOST_CLOUDS]]:
+        scene.edit_cloud(track.id, category, None)
+    return changed
+
+
+def _reweighted(cloud: Cloud, look: Look, pieces: Sequence[Sighting], segments: int) -> Array:
+    """Samples gain in the object's masks, and lose outside them: spill and opened doors wear away."""
+    change = np.full(segments - UNSEEN, -1, np.int8)
+    change[BARE], change[THROUGH], change[FAR_THROUGH], change[UNSEEN] = -1, -2, -FULL_WEIGHT, 0
+    for piece in pieces:
+        change[piece.segment] = 1
+    weights = cloud.weights + change.take(look.states)
+    return np.maximum(np.minimum(weights, FULL_WEIGHT, out=weights), 0, out=weights)

@@ -1,0 +1,39 @@
+"""Events: writing them, taking them back, and forgetting old ones."""
+
+from typing import Any
+
+from scenemem.fusion.records import Track
+from scenemem.fusion.scene_map import SceneMap
+from scenemem.model.graph import Event, EventKind
+
+
+def record(scene: SceneMap, kind: EventKind, track: Track, time: float, **details: Any) -> int:
+    event = Event(scene.new_id(), kind, track.id, track.category, time, scene.revision + 1, **details)
+    scene.put(event)
+    return event.id
+
+
+def retract(scene: SceneMap, object_id: int) -> None:
+    """Drop what was said of an object that, it turns out, was not there."""
+    for id in sorted(scene.events_of.get(object_id, ())):
+        scene.remove(id)
+
+
+def prune(scene: SceneMap, before: float) -> None:
+    """Drop older events, and the departed and doubtful objects of which nothing is known since."""
+    for track in list(scene.tracks.values()):
+        if (
+            track.status in ("gone", "candidate")
+            and max(track.last_seen, track.changed_at or track.last_seen) < before
+        ):
+            scene.remove(track.id)
+    for track in list(scene.tracks.values()):
+        if track.status == "merged" and scene.resolve(track.id) is None:
+            scene.remove(track.id)
+    for event in list(scene.events.values()):
+        if event.time < before:
+            scene.remove(event.id)
+    in_use = {track.keyframe for track in scene.tracks.values()}
+    for keyframe in list(scene.keyframes.values()):
+        if keyframe.timestamp < before and keyframe.id not in in_use:
+            scene.remove(keyframe.id)

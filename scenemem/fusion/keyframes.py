@@ -1,0 +1,67 @@
+"""Keyframes: where each object was seen well, and what each place looked like before."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from scenemem.fusion.records import Keyframe
+from scenemem.fusion.scene_map import SceneMap
+from scenemem.fusion.sighting import View
+from scenemem.model.box import Box
+
+SPACING = 0.6  # metres between keyframes that face the same way
+TURN = 0.45  # radians between keyframes at one place
+BETTER = 1.6  # how much larger an object must show to earn a new keyframe
+THUMBNAIL_WIDTH = 48
+LOOK_BACK_RANGE = 5.0  # metres
+NOTICEABLE_PIXELS = 16  # across; a detector would have found something this large
+
+
+def update_keyframes(scene: SceneMap, view: View, qualities: Mapping[int, float]) -> None:
+    """`qualities` says by id how well this frame shows each object."""
+    improved = [id for id, quality in qualities.items() if quality > BETTER * scene.tracks[id].best_view]
+    near = scene.keyframes_within(Box(view.position, (0.0, 0.0, 0.0)), SPACING)
+    if not improved and any(math.dist(keyframe.pose[2:11:4], view.camera[3:]) < TURN for keyframe in near):
+        return
+    frame = view.frame
+    step = max(1, frame.depth.shape[1] // THUMBNAIL_WIDTH)
+    thumbnail = np.minimum(frame.depth[::step, ::step], 1000).astype(np.float16)
+    (fx, _, cx), (_, fy, cy), _ = (frame.intrinsics / step).tolist()
+    keyframe = Keyframe(
+        scene.new_id(),
+        view.time,
+        tuple(frame.pose.ravel().tolist()),
+        b"" if view.detections is None else thumbnail.tobytes(),
+        thumbnail.shape[1],
+        (fx, fy, cx, cy),
+        view.focal_length,
+    )
+    scene.put(keyframe)
+    for id in improved:
+        scene.revise(id, keyframe=keyframe.id, best_view=qualities[id])
+
+
+def earlier_looks(scene: SceneMap, box: Box, before: float) -> tuple[int, int]:
+    """How many older keyframes had a clear view of the box's place, and how many of those saw it empty."""
+    clear = empty = 0
+    radius = box.diagonal / 2
+    for keyframe in scene.keyframes_within(box, LOOK_BACK_RANGE):
+        if keyframe.timestamp >= before or not keyframe.thumbnail:
+            continue
+        pose = keyframe.pose
+        dx, dy, dz = box.center[0] - pose[3], box.center[1] - pose[7], box.center[2] - pose[11]
+        x, y, z = (pose[axis] * dx + pose[4 + axis] * dy + pose[8 + axis] * dz for axis in range(3))
+        if z < 0.2 or 2 * radius * keyframe.focal_length / z < NOTICEABLE_PIXELS:
+            continue
+        fx, fy, cx, cy = keyframe.intrinsics
+        u, v = math.floor(fx * x / z + cx), math.floor(fy * y / z + cy)
+        if not (1 <= u < keyframe.width - 2 and 1 <= v < len(keyframe.thumbnail) // (2 * keyframe.width) - 2):
+            continue
+        depths = np.frombuffer(keyframe.thumbnail, np.float16).reshape(-1, keyframe.width)[
+            v : v + 2, u : u + 2
+        ]
+        readings = depths.ravel().tolist()
+        clear += min(readings) > z - radius - 0.03 * z and max(readings) > z - 0.02 * z
+        empty += min(readings) > z + radius
+    return clear, empty

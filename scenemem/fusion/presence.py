@@ -1,0 +1,113 @@
+"""When an object is believed in, doubted, and given up."""
+
+import math
+
+from scenemem.fusion import history, identity
+from scenemem.fusion.growth import freshness
+from scenemem.fusion.keyframes import earlier_looks
+from scenemem.fusion.projection import Look
+from scenemem.fusion.records import Track
+from scenemem.fusion.scene_map import SceneMap
+from scenemem.fusion.settings import FusionSettings
+from scenemem.fusion.sighting import Sighting, View
+
+RESOLVED_PIXELS = 25  # an object that would show smaller than this is not expected to be found
+SURE_PIXELS = 60  # a smaller mask is never a confident sighting
+SURE_SCORE = 0.92  # believed even where earlier frames looked and found nothing
+ESTABLISHED_VIEWS = 4  # after this many viewpoints, misses alone no longer cast doubt
+MISSES_A_SIGHTING = 3  # for each viewpoint, tolerated before an object is doubted
+FLAT = 0.06  # metres; depth cannot tell whether something thinner is there
+PORTABLE = 0.5  # metres across; larger flat things are mostly doors and drawer fronts
+DISCARD_AFTER = 6  # misses in a row, for a candidate
+
+
+def sighted(scene: SceneMap, view: View, track: Track, sighting: Sighting, settings: FusionSettings) -> None:
+    """Show a candidate that has earned it."""
+    if track.status != "candidate" or track.box is None:
+        return
+    if settings.method != "paper":
+        repeated = track.observations >= 3 or (track.observations == 2 and track.confidence > 0.6)
+        confident = sighting.score >= settings.confident_score and sighting.pixels >= SURE_PIXELS
+        if not (repeated or confident) or _doubtful(track, 1.5):
+            return
+        if identity.welcome_back(scene, track, view.time, settings):
+            return
+    clear, empty = earlier_looks(scene, track.box, track.first_seen)
+    if (
+        settings.method != "paper"
+        and not repeated
+        and clear >= 2
+        and not empty
+        and sighting.score < SURE_SCORE
+    ):
+        return
+    debut = history.record(
+        scene, "appeared" if empty or clear >= 2 else "first_seen", track, view.time, after=track.box.center
+    )
+    scene.revise(track.id, status="present", debut=debut)
+
+
+def missed(scene: SceneMap, view: View, look: Look, settings: FusionSettings) -> None:
+    """Weigh a frame that had the object's place before it and did not find the object."""
+    track = scene.tracks[look.track.id]
+    shown = look.visible + look.through
+    if shown < 0.25 or look.pixels < RESOLVED_PIXELS or not view.can_name(track.category):
+        return
+    if track.box is None or (track.observations and view.time < track.last_seen):
+        return
+    emptied = look.through / shown
+    if emptied < 0.5 and (not track.observations or _is_enclosed(scene, track)):
+        return
+
+    absence = 0.0
+    if look.far_through >= 0.6 * max(shown, 0.7) and look.pixels >= 2 * RESOLVED_PIXELS:
+        absence = 1.0
+    elif emptied >= 0.5 and look.through >= 0.3:
+        absence = 0.5
+    elif (emptied >= 0.2 or min(track.box.size) < FLAT) and _plainly_in_view(view, look):
+        absence = freshness(view, track, look.distance, settings) / _telling_run(track, settings)
+    track = scene.revise(
+        track.id,
+        misses=track.misses + 1,
+        missed_run=track.missed_run + 1,
+        absence=track.absence + absence,
+        last_missed=view.time,
+        last_look=view.camera,
+    )
+    valued = track.pinned or track.id in scene.extras
+    if track.status == "candidate":
+        if (track.absence >= 1 or track.missed_run >= DISCARD_AFTER) and _doubtful(track) and not valued:
+            scene.remove(track.id)
+    elif track.absence >= 1:
+        identity.depart(scene, track, view.time, settings)
+    elif _doubtful(track) and not valued and absence < 0.5:
+        history.retract(scene, track.id)
+        scene.revise(track.id, status="candidate", debut=None)
+
+
+def _doubtful(track: Track, strictness: float = 1.0) -> bool:
+    if track.observations == 1:
+        return track.misses > 0
+    tolerated = MISSES_A_SIGHTING * track.views * (track.observations - 1) / 2
+    return track.views < ESTABLISHED_VIEWS and track.misses * strictness > tolerated + 1
+
+
+def _is_enclosed(scene: SceneMap, track: Track) -> bool:
+    """Just behind a closed door, its samples may pass for visible."""
+    return any(
+        edge.predicate == "inside" and edge.subject == track.id for edge in scene.relations_of(track.id)
+    )
+
+
+def _plainly_in_view(view: View, look: Look) -> bool:
+    near_enough = look.distance / view.focal_length <= 1.15 * look.track.reach or look.pixels >= 150
+    return look.in_image > 0.9 and look.visible + look.through > 0.55 and near_enough
+
+
+def _telling_run(track: Track, settings: FusionSettings) -> float:
+    """How many misses in a row would not be bad luck, given how often this object is missed."""
+    earlier = track.misses - track.missed_run
+    looks = track.observations + earlier
+    miss_rate = (earlier + 1) / (looks + 6)
+    run = math.log(settings.false_departure / math.sqrt(max(looks, 1))) / math.log(miss_rate)
+    return run if track.box is not None and track.box.diagonal < PORTABLE else 2 * run

@@ -1,0 +1,242 @@
+"""The in-process map: tables of records, their indexes, and a log from which changes are stored or undone."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from msgspec.structs import replace
+
+from scenemem.fusion.cloud import EMPTY, Cloud, CloudEdit
+from scenemem.fusion.index import SpatialIndex
+from scenemem.fusion.records import Header, Keyframe, Track
+from scenemem.fusion.structure import Surface
+from scenemem.model.box import Box
+from scenemem.model.graph import Event, Relation
+from scenemem.model.protocols import Body, Pair
+
+Node = Track | Surface | Keyframe | Event
+Waypoint = tuple[float, bytes]
+"""A frame's timestamp and the top three rows of its pose, as float64."""
+
+
+@dataclass
+class Log:
+    """What one transaction overwrote (None where there was nothing), and the cloud edits that it made."""
+
+    revision: int
+    header: Header
+    trail: list[Waypoint]
+    trail_length: int
+    nodes: dict[int, Node | None] = field(default_factory=dict)
+    clouds: dict[int, Mapping[str, Cloud] | None] = field(default_factory=dict)
+    edges: dict[Pair, Relation | None] = field(default_factory=dict)
+    extras: dict[int, Mapping[str, Any] | None] = field(default_factory=dict)
+    cloud_edits: list[tuple[int, str, CloudEdit | None]] = field(default_factory=list)
+    aliases: dict[int, int] = field(default_factory=dict)
+    """Ids that were made and given up within the transaction, and the objects that they turned out to be."""
+    folded: set[int] = field(default_factory=set)
+
+
+class SceneMap:
+    """Read the tables directly; write only through the methods, which keep the indexes and the log."""
+
+    def __init__(self) -> None:
+        self.revision = 0
+        self.header = Header()
+        self.tracks: dict[int, Track] = {}
+        self.surfaces: dict[int, Surface] = {}
+        self.keyframes: dict[int, Keyframe] = {}
+        self.events: dict[int, Event] = {}
+        self.clouds: dict[int, Mapping[str, Cloud]] = {}
+        self.edges: dict[Pair, Relation] = {}
+        self.extras: dict[int, Mapping[str, Any]] = {}
+        self.trail: list[Waypoint] = []
+        self.unfolded: set[int] = set()
+
+        self.by_category: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
+        self.by_source_id: defaultdict[str, set[int]] = defaultdict(set)
+        self.events_of: defaultdict[int, set[int]] = defaultdict(set)
+        self.departures: set[int] = set()
+        self._pairs: defaultdict[int, set[Pair]] = defaultdict(set)
+        self._track_index, self._surface_index, self._keyframe_index = (SpatialIndex() for _ in range(3))
+        self._tables: dict[type, dict[int, Any]] = {
+            Track: self.tracks,
+            Surface: self.surfaces,
+            Keyframe: self.keyframes,
+            Event: self.events,
+        }
+        self.begin()
+
+    def begin(self) -> Log:
+        self.log = Log(self.revision, self.header, self.trail, len(self.trail))
+        return self.log
+
+    def undo(self, log: Log) -> None:
+        """Take back a transaction. Later ones must have been undone first."""
+        self.begin()
+        for id, node in log.nodes.items():
+            self._write(id, node)
+        for pair, relation in log.edges.items():
+            self.set_edge(pair, relation)
+        for id, clouds in log.clouds.items():
+            _assign(self.clouds, id, clouds)
+        for id, extras in log.extras.items():
+            _assign(self.extras, id, extras)
+        self.revision, self.header, self.trail = log.revision, log.header, log.trail
+        del self.trail[log.trail_length :]
+        self.unfolded |= log.folded
+        self.begin()
+
+    def new_id(self) -> int:
+        id = self.header.next_id
+        self.header = replace(self.header, next_id=id + 1)
+        return id
+
+    def node(self, id: int) -> Node | None:
+        return self.tracks.get(id) or self.surfaces.get(id) or self.keyframes.get(id) or self.events.get(id)
+
+    def nodes(self) -> Iterable[Node]:
+        return (node for table in self._tables.values() for node in table.values())
+
+    def put(self, node: Node) -> None:
+        self._write(node.id, node)
+
+    def revise(self, id: int, **fields: Any) -> Track:
+        track = replace(self.tracks[id], **fields)
+        self._write(id, track)
+        return track
+
+    def remove(self, id: int) -> None:
+        self.drop_edges(id)
+        self.drop_clouds(id)
+        self.set_extras(id, {})
+        self._write(id, None)
+
+    def resolve(self, id: int) -> Track | None:
+        """The track that an id leads to after any merges."""
+        track = self.tracks.get(self.log.aliases.get(id, id))
+        while track is not None and track.merged_into is not None:
+            track = self.tracks.get(track.merged_into)
+        return track
+
+    def cloud(self, id: int, category: str | None = None) -> Cloud:
+        return self.clouds.get(id, {}).get(category or self.tracks[id].category, EMPTY)
+
+    def edit_cloud(self, id: int, category: str, edit: CloudEdit | None) -> None:
+        before = self.clouds.get(id)
+        self.log.clouds.setdefault(id, before)
+        self.log.cloud_edits.append((id, category, edit))
+        clouds = dict(before or {})
+        cloud = clouds.pop(category, EMPTY)
+        if edit is not None and len((cloud := cloud.edited(edit)).points):
+            clouds[category] = cloud
+        _assign(self.clouds, id, clouds)
+
+    def drop_clouds(self, id: int) -> None:
+        for category in self.clouds.get(id, ()):
+            self.edit_cloud(id, category, None)
+
+    def set_extras(self, id: int, properties: Mapping[str, Any]) -> None:
+        if properties or id in self.extras:
+            self.log.extras.setdefault(id, self.extras.get(id))
+            _assign(self.extras, id, properties)
+
+    def set_edge(self, pair: Pair, relation: Relation | None) -> None:
+        before = self.edges.get(pair)
+        if before == relation:
+            return
+        self.log.edges.setdefault(pair, before)
+        _assign(self.edges, pair, relation)
+        for id in pair:
+            if relation is None:
+                self._pairs[id].discard(pair)
+            else:
+                self._pairs[id].add(pair)
+
+    def drop_edges(self, id: int) -> None:
+        for pair in sorted(self._pairs.get(id, ())):
+            self.set_edge(pair, None)
+        self._pairs.pop(id, None)
+
+    def tracks_within(self, box: Box, margin: float = 0.0) -> list[Track]:
+        """Present objects and candidates."""
+        return [self.tracks[id] for id in self._track_index.overlapping(box.bounds(margin))]
+
+    def surfaces_within(self, box: Box, margin: float = 0.0) -> list[Surface]:
+        return [self.surfaces[id] for id in self._surface_index.overlapping(box.bounds(margin))]
+
+    def keyframes_within(self, box: Box, margin: float = 0.0) -> list[Keyframe]:
+        return [self.keyframes[id] for id in self._keyframe_index.overlapping(box.bounds(margin))]
+
+    # The view that relation rules have (`SceneView`).
+
+    def body(self, id: int) -> Body | None:
+        track = self.tracks.get(id)
+        if track is None:
+            surface = self.surfaces.get(id)
+            return surface and Body(id, surface.category, surface.box, EMPTY.points, 0.0)
+        if track.status != "present" or track.box is None:
+            return None
+        category = track.category
+        cloud = self.cloud(id, category)
+        return Body(id, category, track.box, cloud.points, cloud.spacing)
+
+    def near(self, box: Box, margin: float) -> list[Body]:
+        bounds = box.bounds(margin)
+        ids = sorted(self._track_index.overlapping(bounds) + self._surface_index.overlapping(bounds))
+        return [body for body in map(self.body, ids) if body is not None]
+
+    def relations_of(self, id: int) -> list[Relation]:
+        return [self.edges[pair] for pair in sorted(self._pairs.get(id, ()))]
+
+    def _write(self, id: int, node: Any) -> None:
+        before: Any = self.node(id)
+        if before is None and node is None:
+            return
+        self.log.nodes.setdefault(id, before)
+        kind = type(node or before)
+        _assign(self._tables[kind], id, node)
+        if kind is Track:
+            self._index_track(id, before, node)
+        elif kind is Surface:
+            self._surface_index.put(id, node and node.box.bounds())
+        elif kind is Keyframe:
+            self._keyframe_index.put(id, node and (node.position, node.position))
+        else:
+            self._index_event(id, before, node)
+
+    def _index_track(self, id: int, before: Track | None, track: Track | None) -> None:
+        if before is not None:
+            if (
+                track is not None
+                and (before.status, before.box, before.source_ids)
+                == (track.status, track.box, track.source_ids)
+                and before.category == track.category
+            ):
+                return
+            self.by_category[before.status, before.category].discard(id)
+            for source_id in before.source_ids:
+                self.by_source_id[source_id].discard(id)
+        if track is not None:
+            self.by_category[track.status, track.category].add(id)
+            for source_id in track.source_ids:
+                self.by_source_id[source_id].add(id)
+        box = track.box if track is not None and track.status in ("present", "candidate") else None
+        self._track_index.put(id, box and box.bounds())
+
+    def _index_event(self, id: int, before: Event | None, event: Event | None) -> None:
+        if before is not None:
+            self.events_of[before.object_id].discard(id)
+            self.departures.discard(id)
+        if event is not None:
+            self.events_of[event.object_id].add(id)
+            if event.kind in ("gone", "moved"):
+                self.departures.add(id)
+
+
+def _assign(table: dict, key: Any, value: Any) -> None:
+    if value:
+        table[key] = value
+    else:
+        table.pop(key, None)

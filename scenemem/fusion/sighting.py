@@ -1,0 +1,102 @@
+"""A frame's detections, lifted to 3D. This much needs no map."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from scenemem.fusion.settings import FusionSettings
+from scenemem.model.arrays import Array
+from scenemem.model.box import Box, Vector
+from scenemem.model.categories import STRUCTURE_CATEGORIES
+from scenemem.model.detections import Detections
+from scenemem.model.errors import InputError
+from scenemem.model.frame import Frame
+from scenemem.model.properties import FURTHEST_PLACE
+from scenemem.perception.lifting import Lifted, lift
+from scenemem.perception.segments import segment_image
+
+
+class Sighting(NamedTuple):
+    """One detection. `segment` is its number in the segment image, which twins share."""
+
+    segment: int
+    category: str
+    label: str
+    score: float
+    pixels: float
+    distance: float
+    points: Array
+    box: Box
+    source_id: str | None
+    embedding: Array | None
+
+
+@dataclass(frozen=True)
+class View:
+    """`sightings` maps detection indices to those that have depth and may be stored."""
+
+    frame: Frame
+    detections: Detections | None
+    segments: Array
+    lifted: Lifted
+    sightings: dict[int, Sighting]
+    camera: tuple[float, ...]
+    """Position, then forward axis."""
+
+    @property
+    def time(self) -> float:
+        return self.frame.timestamp
+
+    @property
+    def position(self) -> Vector:
+        return self.camera[0], self.camera[1], self.camera[2]
+
+    @property
+    def focal_length(self) -> float:
+        return float(self.frame.intrinsics[0, 0])
+
+    def can_name(self, category: str) -> bool:
+        detections = self.detections
+        return detections is not None and (detections.vocabulary is None or category in detections.vocabulary)
+
+    def novelty(self, earlier: tuple[float, ...], distance: float) -> float:
+        """Radians by which this view of something `distance` away differs from an earlier camera's."""
+        if not earlier:
+            return math.inf
+        return math.dist(self.camera[:3], earlier[:3]) / max(distance, 0.1) + math.dist(
+            self.camera[3:], earlier[3:]
+        )
+
+
+def look(frame: Frame, detections: Detections | None, settings: FusionSettings) -> View:
+    position = frame.pose[:3, 3].tolist()
+    if math.hypot(*position) > FURTHEST_PLACE:
+        raise InputError(
+            f"the camera is at {position}, more than {FURTHEST_PLACE:,.0f} m from the origin; "
+            "poses must be in metres, about a nearby origin"
+        )
+    segments, owners = segment_image(frame, detections)
+    lifted = lift(frame, segments, len(owners), rim=settings.rim, max_range=settings.max_range)
+    sightings = {}
+    if detections:
+        pixels, distances, bounds = lifted.pixels.tolist(), lifted.distances.tolist(), lifted.bounds.tolist()
+        for index, (segment, score) in enumerate(zip(owners, detections.scores.tolist(), strict=True)):
+            names = {detections.categories[index], detections.categories[segment]}
+            if names & STRUCTURE_CATEGORIES and segment == index:
+                segments[segments == index] = -1
+            if not pixels[segment] or names & STRUCTURE_CATEGORIES or names & settings.transient:
+                continue
+            x0, y0, z0, x1, y1, z1 = bounds[segment]
+            sightings[index] = Sighting(
+                segment,
+                detections.categories[index],
+                detections.labels[index],
+                score,
+                pixels[segment],
+                distances[segment],
+                lifted.of(segment),
+                Box(((x0 + x1) / 2, (y0 + y1) / 2, (z0 + z1) / 2), (x1 - x0, y1 - y0, z1 - z0)),
+                detections.ids[index] if detections.ids else None,
+                None if detections.embeddings is None else detections.embeddings[index],
+            )
+    return View(frame, detections, segments, lifted, sightings, (*position, *frame.pose[:3, 2].tolist()))

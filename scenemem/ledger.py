@@ -1,0 +1,161 @@
+"""Keeps the in-process map and the database in step."""
+
+import random
+import threading
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+
+from scenemem.fusion import transaction
+from scenemem.fusion.linking import relink
+from scenemem.fusion.scene_map import Log, SceneMap
+from scenemem.model.changes import ChangeSet
+from scenemem.model.errors import SceneMemoryError
+from scenemem.model.protocols import Relator
+from scenemem.store.bolt import BoltStore, StaleRevision
+
+Change = Callable[[SceneMap], Iterable[int | None] | None]
+"""Edits the map and may return object ids. It runs again if another writer commits first."""
+
+RETRY_PAUSE = 0.004  # seconds at most; writers that collide should not do so again
+
+
+@dataclass
+class Pending:
+    """A transaction on its way to the database. `changes` is final once the ledger has settled it."""
+
+    change: Change
+    log: Log
+    changes: ChangeSet
+    commit: Future[None] | None
+
+
+class Ledger:
+    """With no store, the map is all there is. Callers hold `lock` while they read the map."""
+
+    def __init__(self, store: BoltStore | None, relator: Relator) -> None:
+        self.store = store
+        self.lock = threading.RLock()
+        self._relator = relator
+        self._map = SceneMap() if store is None else None
+        self._pending: Pending | None = None
+        self._committer = ThreadPoolExecutor(1, thread_name_prefix="scenemem-commit")
+
+    def current(self) -> SceneMap:
+        """The map with all that any writer has committed."""
+        with self.lock:
+            self.settle()
+            if self.store is not None and self._map is not None:
+                scene, self._map = self._map, None  # a replay that is cut short leaves no half-made map
+                if (deltas := self.store.deltas(scene.revision)) is not None:
+                    for delta in deltas:
+                        transaction.replay(scene, delta)
+                    self._map = scene
+            return self.loaded()
+
+    def run(self, change: Change) -> ChangeSet:
+        """One transaction, committed when this returns."""
+        with self.lock:
+            self.settle()
+            scene = self.loaded()
+            while True:
+                log, changes = self._decide(scene, change)
+                if self.store is None or self._landed(log, partial(self.store.commit, changes)):
+                    return changes
+                time.sleep(random.uniform(0, RETRY_PAUSE))
+                scene = self.current()
+
+    def submit(self, change: Change) -> Pending:
+        """Decide a transaction while the one before it commits. That one is settled when this returns."""
+        with self.lock:
+            log, changes = self._decide(scene := self.loaded(), change)
+            try:
+                earlier = self._pending and self._pending.commit
+                failed = earlier is not None and earlier.exception() is not None
+            except BaseException:
+                scene.undo(log)
+                raise
+            if failed:
+                scene.undo(log)
+                self.settle()
+                log, changes = self._decide(self.loaded(), change)
+            commit = self.store and self._committer.submit(self.store.commit, changes)
+            self._pending = Pending(change, log, changes, commit)
+            return self._pending
+
+    def settle(self) -> None:
+        """Wait for the transaction in flight, and make it again if another writer came first."""
+        with self.lock:
+            pending, self._pending = self._pending, None
+            if pending and pending.commit and not self._landed(pending.log, pending.commit.result):
+                self.current()
+                pending.changes = self.run(pending.change)
+
+    def attach(self, store: BoltStore) -> None:
+        """Give a map that had no database an empty one."""
+        with self.lock:
+            if self.current().revision:
+                store.commit(transaction.whole(self.loaded()))
+            self.store = store
+
+    def clear(self) -> None:
+        with self.lock:
+            self.settle()
+            if self.store is None:
+                self._map = transaction.emptied(self.loaded())
+            else:
+                self._map = None
+                self.store.clear()
+
+    def close(self) -> None:
+        with self.lock:
+            try:
+                self.settle()
+            finally:
+                self._committer.shutdown()
+                if self.store is not None:
+                    self.store.close()
+
+    def loaded(self) -> SceneMap:
+        """The map as this process last knew it."""
+        while self._map is None:
+            assert self.store is not None
+            stored = self.store.load()
+            self._map = scene = transaction.restore(stored)
+            log, changes = self._decide(
+                scene, partial(transaction.adopt_edits, stored=stored, time=time.time())
+            )
+            if not log.nodes:
+                scene.undo(log)
+            elif self.store.read_only:
+                scene.revision = log.revision
+            elif not self._landed(log, partial(self.store.commit, changes)):
+                self._map = None
+        return self._map
+
+    def _decide(self, scene: SceneMap, change: Change) -> tuple[Log, ChangeSet]:
+        log = scene.begin()
+        try:
+            ids = change(scene)
+            relink(scene, self._relator)
+            return log, transaction.close(scene, ids or (), journalled=self.store is not None)
+        except BaseException:
+            scene.undo(log)
+            raise
+
+    def _landed(self, log: Log, commit: Callable[[], None]) -> bool:
+        """False if another writer came first. Unless it landed, the map is put back as it was."""
+        assert self._map is not None
+        try:
+            commit()
+        except SceneMemoryError as error:
+            self._map.undo(log)
+            if isinstance(error, StaleRevision):
+                return False
+            raise
+        except BaseException:
+            self._map = None  # interrupted: only the database knows how it ended
+            raise
+        return True

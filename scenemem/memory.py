@@ -1,0 +1,377 @@
+"""The facade: everything that a program does with a scene."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from numbers import Integral
+from typing import Any, Self, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from scenemem.fusion import edits, history, public
+from scenemem.fusion.fuse import fuse
+from scenemem.fusion.records import Track
+from scenemem.fusion.scene_map import SceneMap
+from scenemem.fusion.settings import FusionSettings, Preset, resolve
+from scenemem.fusion.sighting import look
+from scenemem.ledger import Change, Ledger, Pending
+from scenemem.model.arrays import Array
+from scenemem.model.categories import normalize_category
+from scenemem.model.changes import ChangeSet
+from scenemem.model.detections import Detections
+from scenemem.model.errors import InputError, ReadOnlyError, StoreError
+from scenemem.model.frame import Frame, unix_seconds
+from scenemem.model.graph import Event, Relation, SceneObject, Snapshot, Status
+from scenemem.model.properties import checked_box, checked_properties
+from scenemem.model.protocols import Segmenter
+from scenemem.perception.consistency import FrameChecker
+from scenemem.relations.rules import RuleRelator
+from scenemem.store.bolt import BoltStore, open_store
+
+IN_MEMORY = ":memory:"
+
+Id = int | SceneObject
+
+
+class SceneMemory:
+    """A 3D scene graph that grows from posed RGB-D frames. Threads may share one.
+
+    Args:
+        location: a folder, a Neo4j URI, or ":memory:", which keeps nothing.
+        scene: which of the location's scenes to use.
+        auth: (user, password) for Neo4j.
+        database: the Neo4j database, if not the user's home database.
+        segmenter: a callable from a frame to `Detections`, or a model's name.
+        read_only: refuse all writes, and raise if the folder or scene is missing.
+        preset: "default", "paper", or your own `FusionSettings`.
+        check_frames: refuse first frames whose poses, scale or up axis are demonstrably wrong.
+    """
+
+    def __init__(
+        self,
+        location: str | os.PathLike[str],
+        *,
+        scene: str = "default",
+        auth: Any = None,
+        database: str | None = None,
+        segmenter: Segmenter | str | os.PathLike[str] | None = None,
+        read_only: bool = False,
+        preset: Preset | FusionSettings = "default",
+        check_frames: bool = True,
+    ) -> None:
+        if not isinstance(location, str | os.PathLike):
+            raise InputError(f"a location is a folder, a Neo4j URI or {IN_MEMORY!r}, not {location!r}")
+        self.scene = scene
+        self.read_only = read_only
+        self.settings = resolve(preset)
+        self.segmenter = _as_segmenter(segmenter)
+        self._checker = FrameChecker() if check_frames else None
+        self._closed = False
+        store = None
+        if os.fspath(location) != IN_MEMORY:
+            store = open_store(location, scene=scene, auth=auth, database=database, read_only=read_only)
+        self._ledger = Ledger(store, RuleRelator())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"SceneMemory({self._ledger.store or IN_MEMORY}{', closed' if self._closed else ''})"
+
+    def close(self) -> None:
+        if not self._closed:
+            self._closed = True
+            self._ledger.close()
+
+    # Observing
+
+    def observe(
+        self,
+        frame: Frame,
+        detections: Detections | None = None,
+        *,
+        held: Iterable[Id] = (),
+        bookmark: str | None = None,
+    ) -> ChangeSet:
+        """Fuse one frame; it is committed when this returns.
+
+        Without `detections`, those that the frame carries are used, or else the segmenter runs, or else the
+        frame is depth only. `held` are the objects that the agent is carrying. A frame with a `bookmark` is
+        counted in `bookmarks` by the same transaction, so that an interrupted job knows where to go on.
+        """
+        return self._ledger.run(self._fusing(frame, detections, held, bookmark))
+
+    def observe_all(
+        self,
+        items: Iterable[Frame | tuple[Frame, Detections | None]],
+        *,
+        bookmark: str | None = None,
+        on_frame: Callable[[ChangeSet], object] | None = None,
+    ) -> int:
+        """Fuse each frame while the one before it commits; return their number once all are stored.
+
+        `on_frame` gets each frame's changes after its commit. On an error, the frames before it are kept.
+        """
+        count = 0
+        last: Pending | None = None
+        try:
+            for item in items:
+                frame, detections = (
+                    item if isinstance(item, tuple | list) and len(item) == 2 else (item, None)
+                )
+                settled, last = last, self._ledger.submit(self._fusing(frame, detections, (), bookmark))
+                count += 1
+                if settled and on_frame:
+                    on_frame(settled.changes)
+        finally:
+            self._ledger.settle()
+        if last and on_frame:
+            on_frame(last.changes)
+        return count
+
+    def _fusing(self, frame: Any, detections: Any, held: Iterable[Id], bookmark: str | None) -> Change:
+        self._require_writable()
+        if not isinstance(frame, Frame):
+            raise InputError(f"expected a Frame, got {type(frame).__name__}")
+        if isinstance(held, str) or not isinstance(held, Iterable):
+            raise InputError(f"held must be a list of objects or their ids, got {held!r}")
+        if not isinstance(bookmark, str | None):
+            raise InputError(f"a bookmark is text, got {bookmark!r}")
+        carried = [_number(each) for each in held]
+        if self._checker is not None:
+            self._checker.check(frame)
+        view = look(frame, self._detections(frame, detections), self.settings)
+        if carried:
+            self._ledger.current()
+
+        def change(scene: SceneMap) -> list[int | None]:
+            in_hand = sorted({_track(scene, id).id for id in carried})
+            if bookmark is not None:
+                edits.advance_bookmark(scene, bookmark)
+            return fuse(scene, view, in_hand, self.settings)
+
+        return change
+
+    def _detections(self, frame: Frame, given: Any) -> Detections | None:
+        found = frame.detections if given is None else given
+        if found is None and self.segmenter is None:
+            return None
+        if found is None and self.segmenter is not None:
+            found = self.segmenter(frame)
+        if not isinstance(found, Detections):
+            raise InputError(
+                f"expected Detections, got {type(found).__name__}; see the Detections.from_* constructors"
+            )
+        return found
+
+    # Reading
+
+    def objects(self, category: str | None = None, status: Status = "present") -> list[SceneObject]:
+        """By id. Other statuses are "gone", "held" and "candidate" (seen, but not yet believed)."""
+        if status not in get_args(Status):
+            raise InputError(f"unknown status {status!r}; choose from {', '.join(get_args(Status))}")
+        with self._reading() as scene:
+            if category is None:
+                ids = {id for id, track in scene.tracks.items() if track.status == status}
+            else:
+                ids = scene.by_category.get((status, normalize_category(category)), set())
+            return [public.scene_object(scene, scene.tracks[id]) for id in sorted(ids)]
+
+    def structure(self) -> list[SceneObject]:
+        """Floors, walls and ceilings."""
+        with self._reading() as scene:
+            return [public.structure_object(scene.surfaces[id]) for id in sorted(scene.surfaces)]
+
+    def relations(self) -> list[Relation]:
+        """Between objects, and with structure."""
+        with self._reading() as scene:
+            return [scene.edges[pair] for pair in sorted(scene.edges)]
+
+    def get(self, id: Id) -> SceneObject | None:
+        """An object of any status, or a piece of structure. An id that was merged leads to the survivor."""
+        with self._reading() as scene:
+            if track := scene.resolve(_number(id)):
+                return public.scene_object(scene, track)
+            surface = scene.surfaces.get(_number(id))
+            return surface and public.structure_object(surface)
+
+    def points(self, id: Id) -> Array:
+        """(n, 3) samples of an object's surface, as seen under its present category."""
+        with self._reading() as scene:
+            return scene.cloud(_track(scene, id).id).points.copy()
+
+    def events(self, since: float | None = None) -> list[Event]:
+        """What happened at or after a Unix time, oldest first."""
+        start = -np.inf if since is None else unix_seconds("since", since)
+        with self._reading() as scene:
+            found = [event for event in scene.events.values() if event.time >= start]
+        return sorted(found, key=lambda event: (event.time, event.id))
+
+    def snapshot(self) -> Snapshot:
+        """The graph at one revision, whatever other writers do."""
+        with self._reading() as scene:
+            return public.snapshot(scene)
+
+    @property
+    def revision(self) -> int:
+        with self._reading() as scene:
+            return scene.revision
+
+    @property
+    def bookmarks(self) -> Mapping[str, int]:
+        """How many frames were committed under each bookmark."""
+        with self._reading() as scene:
+            return dict(scene.header.bookmarks)
+
+    @property
+    def source_to_world(self) -> Array | None:
+        """The 4x4 that took the frames' source to our axes, if they came with one."""
+        with self._reading() as scene:
+            flat = scene.header.source_to_world
+        return None if flat is None else np.reshape(flat, (4, 4))
+
+    def scenes(self) -> list[str]:
+        self._require_open()
+        return [self.scene] if self._ledger.store is None else self._ledger.store.scenes()
+
+    def query(
+        self,
+        cypher: str,
+        params: Mapping[str, Any] | None = None,
+        *,
+        write: bool = False,
+        timeout: float | None = None,
+        max_rows: int | None = None,
+    ) -> list[dict[str, Any]]:
+        """Run Cypher with `$scene` bound. It cannot write unless asked to. `timeout` is in seconds."""
+        self._require_writable() if write else self._require_open()
+        rows = self._store().query(cypher, params, write=write, timeout=timeout, max_rows=max_rows)
+        if write:
+            self._ledger.current()
+        return rows
+
+    # Editing
+
+    def add(
+        self,
+        category: str,
+        center: ArrayLike | None = None,
+        size: ArrayLike | None = None,
+        yaw: float | None = None,
+        **properties: Any,
+    ) -> SceneObject:
+        """Tell the memory of an object. Without a `center` it is only known to exist. Its category is pinned."""
+        name, box = normalize_category(category), checked_box(None, center, size, yaw)
+        extras, now = checked_properties(properties, public.RESERVED_KEYS), time.time()
+
+        def change(scene: SceneMap) -> list[int]:
+            id = edits.add(scene, name, str(category), box, now)
+            edits.set_properties(scene, id, extras)
+            return [id]
+
+        return self._edited(change)
+
+    def update(
+        self,
+        id: Id,
+        category: str | None = None,
+        center: ArrayLike | None = None,
+        size: ArrayLike | None = None,
+        yaw: float | None = None,
+        **properties: Any,
+    ) -> SceneObject:
+        """Correct an object. A category set here is pinned; a property set to None is removed."""
+        name = None if category is None else normalize_category(category)
+        extras, now = checked_properties(properties, public.RESERVED_KEYS), time.time()
+
+        def change(scene: SceneMap) -> list[int]:
+            track = _track(scene, id)
+            if name is not None:
+                edits.pin(scene, track.id, name, str(category), now)
+            if (box := checked_box(track.box, center, size, yaw)) is not None and box != track.box:
+                edits.place(scene, track.id, box, now)
+            edits.set_properties(scene, track.id, extras)
+            return [track.id]
+
+        return self._edited(change)
+
+    def forget(self, id: Id) -> None:
+        """Delete an object with its edges and history. If it is seen again, it is a new object."""
+        self._edit(lambda scene: edits.forget(scene, _track(scene, id).id))
+
+    def prune(self, before: float) -> None:
+        """Drop the events, departed objects, candidates and unused keyframes older than a Unix time."""
+        self._edit(partial(history.prune, before=unix_seconds("before", before)))
+
+    def clear(self) -> None:
+        """Empty this scene. Its ids are not used again."""
+        self._require_writable()
+        self._ledger.clear()
+        self._checker = self._checker and FrameChecker()
+
+    def _edit(self, change: Change) -> ChangeSet:
+        self._require_writable()
+        with self._reading():
+            return self._ledger.run(change)
+
+    def _edited(self, change: Change) -> SceneObject:
+        self._require_writable()
+        with self._reading():
+            (id,) = self._ledger.run(change).object_ids
+            scene = self._ledger.loaded()
+            return public.scene_object(scene, _track(scene, id))
+
+    @contextmanager
+    def _reading(self) -> Iterator[SceneMap]:
+        self._require_open()
+        with self._ledger.lock:
+            yield self._ledger.current()
+
+    def _store(self) -> BoltStore:
+        if self._ledger.store is None:
+            with self._ledger.lock:
+                if self._ledger.store is None:
+                    self._ledger.attach(open_store(None, scene=self.scene))
+        self._ledger.settle()
+        assert self._ledger.store is not None
+        return self._ledger.store
+
+    def _require_open(self) -> None:
+        if self._closed:
+            raise StoreError("the memory is closed")
+
+    def _require_writable(self) -> None:
+        self._require_open()
+        if self.read_only:
+            raise ReadOnlyError("the memory was opened with read_only=True")
+
+
+def _as_segmenter(segmenter: Segmenter | str | os.PathLike[str] | None) -> Segmenter | None:
+    if isinstance(segmenter, str | os.PathLike):
+        from scenemem.perception.segmenters import load_segmenter
+
+        return load_segmenter(os.fspath(segmenter))
+    if segmenter is not None and not callable(segmenter):
+        raise InputError(f"a segmenter is a callable or a model's name, got {type(segmenter).__name__}")
+    return segmenter
+
+
+def _number(id: object) -> int:
+    if isinstance(id, SceneObject):
+        return id.id
+    if isinstance(id, bool) or not isinstance(id, Integral):
+        raise InputError(f"expected an object or its integer id, got {id!r}")
+    return int(id)
+
+
+def _track(scene: SceneMap, id: object) -> Track:
+    track = scene.resolve(_number(id))
+    if track is None:
+        raise InputError(f"the scene has no object with id {_number(id)}")
+    return track

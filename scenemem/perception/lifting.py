@@ -1,0 +1,226 @@
+"""From a segment image and depth to a sample of each segment's surface in the world."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from scenemem.model.arrays import Array
+from scenemem.model.frame import Frame
+from scenemem.model.jit import kernel
+
+SAMPLES = 600  # about how many points stand for one segment, however large
+RIM_SLOPE = 2.5  # steepest depth change, in pixel widths a pixel, at which a rim is still the same surface
+DEPTH_BIN = 0.025  # an empty bin of this relative width separates an object from what is behind it
+DEPTH_BINS = 400
+NEAREST_DEPTH = 0.02  # metres
+
+
+class Lifted(NamedTuple):
+    """Segment i has `points[starts[i]:starts[i + 1]]`, which stand for `pixels[i]` pixels.
+
+    `bounds` are (N, 6), the lowest then the highest corner; `distances` are mean depths in metres.
+    """
+
+    points: Array
+    starts: Array
+    pixels: Array
+    bounds: Array
+    distances: Array
+
+    def of(self, index: int) -> Array:
+        return self.points[self.starts[index] : self.starts[index + 1]]
+
+
+def lift(frame: Frame, segments: Array, count: int, *, rim: int, max_range: float) -> Lifted:
+    """Sample `count` segments. With a `rim` of 0 pixels, masks are taken at their word."""
+    areas, windows = np.zeros(count, np.int64), np.zeros((count, 4), np.int64)
+    _measure(segments, areas, windows)
+    lifted = Lifted(
+        np.empty((count * 2 * SAMPLES, 3), np.float32),
+        np.zeros(count + 1, np.int64),
+        np.zeros(count),
+        np.zeros((count, 6)),
+        np.zeros(count),
+    )
+    rim = max(rim, round(rim * segments.shape[1] / 640))
+    camera = np.empty((2 * SAMPLES, 3))
+    bins = np.empty(DEPTH_BINS, np.int64)
+    for index, area in enumerate(areas.tolist()):
+        stride = max(1, round(math.sqrt(area / SAMPLES) + 0.25))
+        found = tried = 0
+        if area:
+            found, tried = _sample(
+                frame.depth, segments, index, windows, stride, rim, frame.intrinsics, max_range, camera
+            )
+        if rim and found:
+            found = _keep_main_depths(camera, found, stride / frame.intrinsics[0, 0], bins)
+        lifted.pixels[index] = area * found / max(tried, 1)
+        _to_world(
+            camera, found, frame.pose, index, lifted.points, lifted.starts, lifted.bounds, lifted.distances
+        )
+    return lifted
+
+
+@kernel
+def _measure(segments: Array, areas: Array, windows: Array) -> None:
+    """Pixel counts, and windows as first column, first row, last column, last row."""
+    height, width = segments.shape
+    for v in range(height):
+        line = segments[v]
+        u = 0
+        while u < width:
+            index, start = line[u], u
+            while u + 16 <= width:
+                differs = 0
+                for step in range(16):
+                    differs |= line[np.uint64(u + step)] ^ index
+                if differs:
+                    break
+                u += 16
+            while u < width and line[u] == index:
+                u += 1
+            if index >= 0:
+                if areas[index] == 0:
+                    windows[index, 0], windows[index, 1] = start, v
+                windows[index, 0] = min(windows[index, 0], start)
+                windows[index, 2] = max(windows[index, 2], u - 1)
+                windows[index, 3] = v
+                areas[index] += u - start
+
+
+@kernel
+def _inward(segments: Array, u: int, v: int, du: int, dv: int, rim: int) -> int:
+    """Steps along (du, dv) to `rim` pixels inside the segment, or to its middle where it is thin."""
+    height, width = segments.shape
+    index = segments[v, u]
+    ahead = behind = 0
+    while ahead < 2 * rim:
+        if segments[min(v + (ahead + 1) * dv, height - 1), min(u + (ahead + 1) * du, width - 1)] != index:
+            break
+        ahead += 1
+    while behind < 2 * rim:
+        if segments[max(v - (behind + 1) * dv, 0), max(u - (behind + 1) * du, 0)] != index:
+            break
+        behind += 1
+    wanted = min(rim, (ahead + behind) // 2)
+    return max(wanted - behind, 0) - max(wanted - ahead, 0)
+
+
+@kernel
+def _sample(
+    depth: Array,
+    segments: Array,
+    index: int,
+    windows: Array,
+    stride: int,
+    rim: int,
+    intrinsics: Array,
+    max_range: float,
+    camera: Array,
+) -> tuple[int, int]:
+    """Fill `camera` with points; a rim pixel that does not continue the core gives way to the core's."""
+    height, width = depth.shape
+    fx, fy, cx, cy = intrinsics[0, 0], intrinsics[1, 1], intrinsics[0, 2], intrinsics[1, 2]
+    left, top, right, bottom = windows[index, 0], windows[index, 1], windows[index, 2], windows[index, 3]
+    found = tried = 0
+    for row in range((bottom - top) // stride + 1):
+        # Staggered both ways, so that thin legs and straight edges are not stepped over.
+        first = left + (row * 0.618 % 1.0) * stride
+        for column in range((right - left) // stride + 1):
+            u, v = int(first) + column * stride, top + row * stride + int((column * 0.618 % 1.0) * stride)
+            if u > right or v > bottom or segments[v, u] != index or found == len(camera):
+                continue
+            tried += 1
+            z = float(depth[v, u])
+            before, after = max(u - rim, 0), min(u + rim, width - 1)
+            above, below = max(v - rim, 0), min(v + rim, height - 1)
+            if not (
+                segments[above, before] == index
+                and segments[above, after] == index
+                and segments[below, before] == index
+                and segments[below, after] == index
+            ):
+                inner_u = min(max(u + _inward(segments, u, v, 1, 0, rim), 0), width - 1)
+                inner_v = min(max(v + _inward(segments, u, v, 0, 1, rim), 0), height - 1)
+                if segments[inner_v, inner_u] != index:
+                    continue
+                inner = float(depth[inner_v, inner_u])
+                steps = max(abs(inner_u - u), abs(inner_v - v))
+                if abs(z - inner) > RIM_SLOPE * steps * inner / fx:
+                    u, v, z = inner_u, inner_v, inner
+            if not NEAREST_DEPTH < z < max_range:
+                continue
+            if rim and 0 < u < width - 1 and 0 < v < height - 1:
+                # Opposite neighbours that lie in line with the pixel average its noise away and keep edges.
+                total, weight = z, 1.0
+                for pair in (depth[v, u - 1] + depth[v, u + 1], depth[v - 1, u] + depth[v + 1, u]):
+                    if abs(pair - 2 * z) < 0.008 * z * z:
+                        total, weight = total + pair, weight + 2.0
+                z = total / weight
+            camera[found, 0], camera[found, 1], camera[found, 2] = (u - cx) * z / fx, (v - cy) * z / fy, z
+            found += 1
+    return found, tried
+
+
+@kernel
+def _keep_main_depths(camera: Array, count: int, step: float, bins: Array) -> int:
+    """Keep the fullest run of depths, and runs that are near for its size. `step` is radians a sample."""
+    scale = 1.0 / max(DEPTH_BIN, 1.5 * step)
+    for slot in range(len(bins)):
+        bins[slot] = 0
+    for i in range(count):
+        bins[min(int(math.log(camera[i, 2] / NEAREST_DEPTH) * scale), len(bins) - 2)] += 1
+    first = last = most = held = 0
+    start = -1
+    for slot in range(len(bins)):
+        if bins[slot]:
+            start = slot if start < 0 else start
+            held += bins[slot]
+        elif start >= 0:
+            if held > most:
+                first, last, most = start, slot, held
+            start, held = -1, 0
+    if most == count:
+        return count
+
+    near, far = NEAREST_DEPTH * math.exp(first / scale), NEAREST_DEPTH * math.exp(last / scale)
+    left = top = math.inf
+    right = bottom = -math.inf
+    for i in range(count):
+        if near <= camera[i, 2] < far:
+            left, right = min(left, camera[i, 0]), max(right, camera[i, 0])
+            top, bottom = min(top, camera[i, 1]), max(bottom, camera[i, 1])
+    reach = 0.4 * max(right - left, bottom - top, 0.0)
+    kept = 0
+    for i in range(count):
+        if near - reach <= camera[i, 2] <= far + reach:
+            camera[kept, 0], camera[kept, 1], camera[kept, 2] = camera[i, 0], camera[i, 1], camera[i, 2]
+            kept += 1
+    return kept
+
+
+@kernel
+def _to_world(
+    camera: Array,
+    count: int,
+    pose: Array,
+    index: int,
+    points: Array,
+    starts: Array,
+    bounds: Array,
+    distances: Array,
+) -> None:
+    start = starts[index]
+    starts[index + 1] = start + count
+    for axis in range(3):
+        low, high = math.inf, -math.inf
+        for i in range(count):
+            value = (
+                pose[axis, 0] * camera[i, 0] + pose[axis, 1] * camera[i, 1] + pose[axis, 2] * camera[i, 2]
+            ) + pose[axis, 3]
+            points[start + i, axis] = value
+            low, high = min(low, value), max(high, value)
+        bounds[index, axis], bounds[index, axis + 3] = low, high
+    for i in range(count):
+        distances[index] += camera[i, 2] / count
