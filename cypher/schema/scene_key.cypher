@@ -1,0 +1,1 @@
+CREATE CONSTRAINT scenemem_scene IF NOT EXISTS FOR (s:SceneMemScene) REQUIRE s.name IS UNIQUE

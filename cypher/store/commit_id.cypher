@@ -1,0 +1,2 @@
+MATCH (d:SceneMemDelta {scene: $scene, revision: $revision})
+RETURN d.commit AS commit

@@ -1,0 +1,2 @@
+MATCH (s:SceneMemScene)
+RETURN s.name AS name

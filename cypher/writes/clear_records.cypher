@@ -1,0 +1,5 @@
+MATCH (n:SceneMemRecord {scene: $scene})
+WHERE n.key IS NOT NULL
+WITH n LIMIT $limit
+DETACH DELETE n
+RETURN count(*) AS deleted

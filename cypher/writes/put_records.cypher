@@ -1,0 +1,3 @@
+UNWIND $rows AS row
+MERGE (r:SceneMemRecord {scene: $scene, key: row.key})
+SET r.data = row.data

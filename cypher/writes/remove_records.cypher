@@ -1,0 +1,3 @@
+UNWIND $rows AS key
+MATCH (r:SceneMemRecord {scene: $scene, key: key})
+DELETE r

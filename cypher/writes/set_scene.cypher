@@ -1,0 +1,2 @@
+MATCH (s:SceneMemScene {name: $scene})
+SET s += $properties

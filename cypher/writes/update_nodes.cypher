@@ -1,0 +1,3 @@
+UNWIND $rows AS row
+MATCH (n:SceneMem {scene: $scene, id: row.id})
+SET n += row.properties

@@ -1,0 +1,242 @@
+"""The two engines behind one face: sessions, a turn to write, and a time limit."""
+
+import contextlib
+import logging
+import os
+import secrets
+import tempfile
+import threading
+import weakref
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import neo4j
+from filelock import FileLock, Timeout
+from neo4j.auth_management import AuthManager
+from neo4j.exceptions import AuthError, DriverError, Neo4jError
+
+from scenemem.cypher import statement
+from scenemem.model.errors import InputError, StoreError
+from scenemem.store import local
+from scenemem.store.folder import DATABASE
+from scenemem.store.layout import READER, WRITER
+
+SCHEMES = tuple(base + tls for base in ("neo4j", "bolt") for tls in ("", "+s", "+ssc"))
+CONNECT_SECONDS = 5.0  # ample for a handshake across the world, short enough to wait for an error
+TURN_SECONDS = 600.0  # another writer may be importing a whole building
+_TURN_POLL_SECONDS = 0.001
+
+# Unless the application sets up logging, the driver's warnings would go to the console.
+logging.getLogger("neo4j").addHandler(logging.NullHandler())
+
+_engines: "weakref.WeakSet[Engine]" = weakref.WeakSet()
+_inherited: list[Any] = []  # a forked child must neither use nor close its parent's connections
+
+
+class Engine:
+    """Connects on first use, and again after a fork."""
+
+    name: str  # for messages: never holds a password
+    has_schema: bool  # whether the constraints and indexes are there from the start
+    database: str | None
+
+    def __init__(self) -> None:
+        self._drivers: dict[bool, neo4j.Driver] = {}
+        self._lock = threading.RLock()
+        self._closed = False
+        _engines.add(self)
+
+    def session(self, *, write: bool) -> neo4j.Session:
+        """Without `write`, the engine refuses to change anything."""
+        raise NotImplementedError
+
+    def turn(self) -> AbstractContextManager[Any]:
+        """Held around each transaction that takes the scene's lock."""
+        return contextlib.nullcontext()
+
+    def time_limit(self, cypher: str, seconds: float | None) -> AbstractContextManager[str]:
+        """Gives the text to run, where the driver's own timeout is not enough to stop it."""
+        return contextlib.nullcontext(cypher)
+
+    def revive(self) -> None:
+        """Called after a connection was lost."""
+
+    def describe(self, error: Neo4jError | DriverError) -> str:
+        if isinstance(error, AuthError):
+            return f"{self.name} refused the user name or password: pass auth=(user, password)"
+        if isinstance(error, Neo4jError):
+            return f"{self.name}: {' '.join(str(error.message).split())}"
+        cause: BaseException = error
+        while deeper := cause.__cause__ or next(iter(getattr(cause, "exceptions", ())), None):
+            cause = deeper
+        return f"cannot reach {self.name}: {str(cause).splitlines()[0] if str(cause) else 'no answer'}"
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            self._disconnect()
+
+    def after_fork(self) -> None:
+        _inherited.append(self._drivers)
+        self._drivers, self._lock = {}, threading.RLock()
+
+    def _driver(self, key: bool) -> neo4j.Driver:
+        with self._lock:
+            if self._closed:
+                raise StoreError("the memory is closed")
+            if key not in self._drivers:
+                self._drivers[key] = self._connect(key)
+            return self._drivers[key]
+
+    def _connect(self, write: bool) -> neo4j.Driver:
+        raise NotImplementedError
+
+    def _disconnect(self) -> None:
+        while self._drivers:
+            self._drivers.popitem()[1].close()
+
+
+class Neo4jEngine(Engine):
+    """A Neo4j server or cluster."""
+
+    has_schema = False
+
+    def __init__(self, uri: str, auth: Any, database: str | None) -> None:
+        super().__init__()
+        self._uri, written_auth = _split_uri(uri)
+        self._auth = _checked_auth(written_auth if auth is None else auth)
+        self._bookmarks = neo4j.GraphDatabase.bookmark_manager()  # on a cluster, reads follow our writes
+        self.name = f"Neo4j at {self._uri}"
+        self.database = database
+
+    def session(self, *, write: bool) -> neo4j.Session:
+        mode = neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS
+        return self._driver(True).session(
+            database=self.database, default_access_mode=mode, bookmark_manager=self._bookmarks
+        )
+
+    def _connect(self, write: bool) -> neo4j.Driver:
+        return neo4j.GraphDatabase.driver(
+            self._uri,
+            auth=self._auth,
+            connection_timeout=CONNECT_SECONDS,
+            connection_acquisition_timeout=2 * CONNECT_SECONDS,
+            notifications_min_severity="OFF",
+            telemetry_disabled=True,
+        )
+
+
+class LocalEngine(Engine):
+    """The private server of a folder, or, with no folder, one that keeps nothing."""
+
+    has_schema = True
+    database = DATABASE
+
+    def __init__(self, folder: Path | None) -> None:
+        super().__init__()
+        self._temporary = folder is None
+        self._folder = folder or Path(tempfile.mkdtemp(prefix="scenemem-"))
+        self._lease: local.Lease | None = None
+        self.name = f"the memory at {folder}" if folder else "the temporary database"
+
+    @property
+    def lease(self) -> local.Lease:
+        with self._lock:
+            if self._closed:
+                raise StoreError("the memory is closed")
+            if self._lease is None:
+                self._lease = local.lease(self._folder, temporary=self._temporary)
+                self._turn = FileLock(self._lease.home / "turn.lock")
+            return self._lease
+
+    def session(self, *, write: bool) -> neo4j.Session:
+        return self._driver(write).session(database=self.database)
+
+    @contextlib.contextmanager
+    def turn(self) -> Iterator[None]:
+        # This engine has no locks: transactions that touch one page fail at commit, even in different scenes.
+        self.lease  # noqa: B018
+        try:
+            held = self._turn.acquire(timeout=TURN_SECONDS, poll_interval=_TURN_POLL_SECONDS)
+        except Timeout:
+            raise StoreError(f"another writer has held {self.name} for {TURN_SECONDS:.0f} s") from None
+        with held:
+            yield
+
+    @contextlib.contextmanager
+    def time_limit(self, cypher: str, seconds: float | None) -> Iterator[str]:
+        # This engine ignores the driver's timeout, but stops a transaction when asked to.
+        if seconds is None:
+            yield cypher
+            return
+        tag, finished = secrets.token_hex(8), threading.Event()
+        threading.Thread(target=self._stop_late, args=(tag, seconds, finished), daemon=True).start()
+        try:
+            yield f"{cypher}\n// {tag}"
+        finally:
+            finished.set()
+
+    def _stop_late(self, tag: str, seconds: float, finished: threading.Event) -> None:
+        while not finished.wait(seconds):
+            with (
+                contextlib.suppress(Neo4jError, DriverError, StoreError),
+                self.session(write=True) as session,
+            ):
+                session.run(statement("store/terminate"), tag=tag).consume()
+
+    def revive(self) -> None:
+        with self._lock:
+            if self._lease is not None and not self._lease.is_alive():
+                self._disconnect()
+
+    def after_fork(self) -> None:
+        super().after_fork()
+        if self._lease is not None:
+            self._lease.disown()
+            self._lease = None
+
+    def _connect(self, write: bool) -> neo4j.Driver:
+        auth = (WRITER if write else READER, self.lease.password)
+        return neo4j.GraphDatabase.driver(self.lease.uri, auth=auth, telemetry_disabled=True)
+
+    def _disconnect(self) -> None:
+        super()._disconnect()
+        if self._lease is not None:
+            self._lease.release()
+            self._lease = None
+
+
+def _split_uri(uri: str) -> tuple[str, tuple[str, str] | None]:
+    """The URI without its user and password, and those two."""
+    scheme, _, rest = uri.strip().partition("://")
+    if scheme.lower() not in SCHEMES:
+        raise InputError(f"a Neo4j URI starts with one of {', '.join(SCHEMES)}, not {scheme[:20]!r}")
+    login, _, address = rest.rpartition("@")  # by hand, since a typed password may hold / # or ?
+    user, _, password = login.partition(":")
+    try:
+        parts = urlsplit(f"{scheme.lower()}://{address}")
+        if not parts.hostname or parts.port == 0 or parts.path.strip("/") or parts.query or parts.fragment:
+            raise ValueError
+    except ValueError:
+        raise InputError(f"a Neo4j URI looks like {scheme}://host:7687; pass database= apart") from None
+    return f"{parts.scheme}://{parts.netloc}", (unquote(user), unquote(password)) if login else None
+
+
+def _checked_auth(auth: Any) -> Any:
+    if isinstance(auth, tuple | list) and len(auth) == 2 and all(isinstance(part, str) for part in auth):
+        return tuple(auth)
+    if auth is None or isinstance(auth, neo4j.Auth | AuthManager):
+        return auth
+    raise InputError("auth must be (user, password), or one of the neo4j driver's auth objects")
+
+
+def _after_fork() -> None:
+    for engine in _engines:
+        engine.after_fork()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

@@ -1,0 +1,67 @@
+"""Users' own Cypher: plain Python values out, and errors that say whose fault it is."""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from neo4j import Result
+from neo4j.exceptions import AuthError, ClientError, IncompleteCommit, Neo4jError
+from neo4j.graph import Node, Path, Relationship
+from neo4j.spatial import Point
+from neo4j.time import Date, DateTime, Duration, Time
+
+from scenemem.model.errors import QueryError, ReadOnlyError, SceneMemoryError, StoreError
+
+_WRITE_REFUSALS = ("Neo.ClientError.Statement.AccessMode", "Neo.ClientError.Security.Forbidden")
+
+
+def rows(result: Result, limit: int | None) -> list[dict[str, Any]]:
+    keys = result.keys()
+    return [dict(zip(keys, map(plain, record), strict=True)) for record in itertools.islice(result, limit)]
+
+
+def plain(value: Any) -> Any:
+    """A node or relationship becomes its properties (with `type` for the latter); a path, a list of those."""
+    if isinstance(value, str | int | float):
+        return value
+    if isinstance(value, Relationship):
+        return {**plain(dict(value)), "type": value.type}
+    if isinstance(value, Node | Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, Path):
+        steps = [part for pair in zip(value.relationships, value.nodes[1:], strict=True) for part in pair]
+        return plain([value.start_node, *steps])
+    if isinstance(value, Date | DateTime | Time):
+        return value.to_native()
+    if isinstance(value, Duration):
+        return value.iso_format()  # a timedelta cannot hold months
+    if isinstance(value, list | Point):
+        return [plain(item) for item in value]
+    return bytes(value) if isinstance(value, bytearray) else value
+
+
+@contextmanager
+def our_errors(*, write: bool, timeout: float | None) -> Iterator[None]:
+    """Turns what is the statement's fault into our errors. The connection's faults pass through."""
+    try:
+        yield
+    except Neo4jError as error:
+        if refused := _refusal(error, write=write, timeout=timeout):
+            raise refused from None
+        raise
+    except IncompleteCommit as error:  # running it again might apply it twice
+        raise StoreError("the connection was lost at the commit: the write may have landed") from error
+    except (TypeError, ValueError, OverflowError) as error:
+        raise QueryError(f"a value cannot pass between Python and the database: {error}") from error
+
+
+def _refusal(error: Neo4jError, *, write: bool, timeout: float | None) -> SceneMemoryError | None:
+    code, message = error.code or "", (error.message or "").strip()
+    if timeout is not None and ("TimedOut" in code or "Terminated" in code):
+        return QueryError(f"the query was stopped at its time limit of {timeout:g} s")
+    if code in _WRITE_REFUSALS and "LOAD CSV" not in message and not write:
+        return ReadOnlyError("this statement writes, which a query may do only with write=True")
+    # The local engine reports many mistakes in a statement as unknown errors.
+    at_fault = isinstance(error, ClientError) or code.startswith("Neo.DatabaseError.")
+    return QueryError(message) if at_fault and not isinstance(error, AuthError) else None
