@@ -72,7 +72,7 @@ class Arcade:
         unfinished = self._folder / UNFINISHED
         shutil.rmtree(unfinished, ignore_errors=True)
         database = jpype.JClass("com.arcadedb.database.DatabaseFactory")(str(unfinished)).create()
-        # The engine would make each type at its first use, in the middle of a frame and outside its transaction.
+        # The engine would make each type at its first use, which stalls that frame.
         pairs = [("Scene", layout.SCENE_MARKER), *((label, layout.MARKER) for label in layout.NODE_LABELS)]
         texts = [layout.with_names("schema/declare_label", label=a, marker=b) for a, b in pairs]
         for text in texts + [statement(f"schema/{name}") for name in layout.LOCAL_SCHEMA]:

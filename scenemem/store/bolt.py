@@ -158,7 +158,7 @@ class BoltStore:
 
         if write:
             self._require_writable()
-        with self.engine.time_limit(cypher, timeout) as text:
+        with self.engine.time_limit(cypher, timeout, write=write) as text:
             return self._write(edit, timeout=timeout) if write else self._read(read)
 
     def clear(self) -> None:

@@ -57,7 +57,7 @@ class Engine:
         """Held around each transaction that takes the scene's lock."""
         return contextlib.nullcontext()
 
-    def time_limit(self, cypher: str, seconds: float | None) -> AbstractContextManager[str]:
+    def time_limit(self, cypher: str, seconds: float | None, *, write: bool) -> AbstractContextManager[str]:
         """Gives the text to run, where the driver's own timeout is not enough to stop it."""
         return contextlib.nullcontext(cypher)
 
@@ -167,23 +167,23 @@ class LocalEngine(Engine):
             yield
 
     @contextlib.contextmanager
-    def time_limit(self, cypher: str, seconds: float | None) -> Iterator[str]:
-        # This engine ignores the driver's timeout, but stops a transaction when asked to.
+    def time_limit(self, cypher: str, seconds: float | None, *, write: bool) -> Iterator[str]:
+        # This engine ignores the driver's timeout, but lets a user stop their own transactions.
         if seconds is None:
             yield cypher
             return
         tag, finished = secrets.token_hex(8), threading.Event()
-        threading.Thread(target=self._stop_late, args=(tag, seconds, finished), daemon=True).start()
+        threading.Thread(target=self._stop_late, args=(tag, seconds, write, finished), daemon=True).start()
         try:
             yield f"{cypher}\n// {tag}"
         finally:
             finished.set()
 
-    def _stop_late(self, tag: str, seconds: float, finished: threading.Event) -> None:
+    def _stop_late(self, tag: str, seconds: float, write: bool, finished: threading.Event) -> None:
         while not finished.wait(seconds):
             with (
                 contextlib.suppress(Neo4jError, DriverError, StoreError),
-                self.session(write=True) as session,
+                self.session(write=write) as session,
             ):
                 session.run(statement("store/terminate"), tag=tag).consume()
 
