@@ -146,7 +146,7 @@ def _calibration(conventions: Conventions, description: Description) -> Calibrat
         intrinsics[1, 1] *= -1
         flip[1, 1] *= -1
     color = conventions.color_intrinsics
-    earlier = _transform("source_to_world", description.source_to_world)  # type: ignore[arg-type]
+    earlier = _transform("source_to_world", description.source_to_world)
     return Calibration(
         intrinsics=intrinsics,
         depth_scale=conventions.depth_scale,

@@ -29,7 +29,7 @@ MIN_OVERLAP = 0.15  # share of all patches
 MIN_NORMAL_SPREAD = 0.04  # second eigenvalue of the normals' scatter; one plane slides along itself
 
 # Ratios of units that people mix up: mm, cm, inches, dm, Replica's and TUM's depth units, feet.
-_RATIOS = (1000, 100, 39.37, 10, 6.5535, 5, 4, 3.281, 2)
+_RATIOS = (1000, 100, 39.37, 10, 6.5535, 5, 4, 3.281)
 _OPENGL = np.diag([1.0, -1.0, -1.0, 1.0])
 _TURN_OFF = "If the frames are right, pass check_frames=False (--no-check)."
 
@@ -47,10 +47,12 @@ _READINGS = (
     _Reading(opengl=True),
     _Reading(inverted=True, opengl=True),
     *(_Reading(scale=scale) for ratio in _RATIOS for scale in (ratio, 1 / ratio)),
+    _Reading(scale=2),  # not 1 / 2, which a noisy tracker on a slow camera mimics
 )
 _SCALES = np.array([reading.scale for reading in _READINGS])
-# A vote weighs its fit. Shrinking the movements a little also shrinks a tracker's noise, so that needs more.
-_VOTES_TO_BEAT = np.where((_SCALES > 0.12) & (_SCALES < 1), VOTES, VOTES - 1)
+# Shrinking the movements also shrinks a tracker's noise, so now and then it suits right frames better.
+_SHRINKS = (_SCALES > 0.05) & (_SCALES < 1)
+_VOTES_TO_BEAT = np.where(_SHRINKS, VOTES, VOTES - 1)  # a vote weighs its fit, at most 1
 
 
 class FrameChecker:
@@ -97,14 +99,14 @@ class FrameChecker:
             self._confirmations += fits[0] >= fits[1:].max() + CLEAR_LEAD
             return fits[0] >= fits[2] + CLEAR_LEAD and _is_solid(view, agreeing[0])
         if self._confirmations < VOTES and fits.max() <= 1 - CLEAR_LEAD:
-            self._try_other_readings(view, partner, max(GOOD_FIT, fits.max() + CLEAR_LEAD))
+            self._try_other_readings(view, partner, fits.max())
         return False
 
-    def _try_other_readings(self, view: Patches, partner: Patches, needed: float) -> None:
+    def _try_other_readings(self, view: Patches, partner: Patches, rival: float) -> None:
         fits, agreeing = _fits(view, partner, _motions(view.pose, partner.pose))
-        # Among so many readings, one suits a noisy pose now and then. The true one never fails.
-        self._votes = np.maximum(self._votes - ((fits > 0) & (fits < POOR_FIT)), 0)
-        better = [index for index in np.flatnonzero(fits >= needed) if _is_solid(view, agreeing[index])]
+        self._votes -= _SHRINKS & (fits > 0) & (fits < POOR_FIT)
+        leading = (fits >= max(GOOD_FIT, rival + CLEAR_LEAD)) & (~_SHRINKS | (rival < POOR_FIT))
+        better = [index for index in np.flatnonzero(leading) if _is_solid(view, agreeing[index])]
         if not better:
             return
         self._votes[better] += fits[better]

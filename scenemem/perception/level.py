@@ -97,7 +97,7 @@ def _tilted(surfaces: Surfaces, up: Array) -> bool:
 def _upside_down(surfaces: Surfaces) -> bool:
     """Cameras hang upside down and look up, at a ceiling with furniture on it, and there is no floor."""
     z = np.array([0.0, 0.0, 1.0])
-    lowest, highest = np.quantile(surfaces.points[surfaces.facing(-z), 2], (0.1, 0.9))
+    lowest, highest = np.quantile(surfaces.points[surfaces.facing(-z), 2], (0.03, 0.97))
     looks_up = surfaces.poses[:, 2, 2].mean() > 0
     return bool(looks_up and highest - lowest > MIN_CLIMB and surfaces.facing(z).mean() < STRAY_SHARE / 2)
 

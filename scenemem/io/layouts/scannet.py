@@ -41,4 +41,4 @@ def read(folder: Path) -> Listing:
 def _intrinsics(folder: Path, camera: str) -> Array | None:
     name = f"intrinsic_{camera}.txt"
     path = next((path for path in (folder / "intrinsic" / name, folder / name) if path.exists()), None)
-    return None if path is None else read_numbers(path, 9, 16)
+    return None if path is None else read_numbers(path, 16)
