@@ -249,7 +249,7 @@ class SceneMemory:
         timeout: float | None = None,
         max_rows: int | None = None,
     ) -> list[dict[str, Any]]:
-        """Run Cypher with `$scene` bound. It cannot write unless asked to. `timeout` is in seconds."""
+        """Run Cypher with `$scene` bound. It writes only if asked to. `timeout` is in seconds."""
         self._require_writable() if write else self._require_open()
         rows = self._store().query(cypher, params, write=write, timeout=timeout, max_rows=max_rows)
         if write:

@@ -91,7 +91,7 @@ def _is_another_piece(look: Look, sighting: Sighting, first: Sighting) -> bool:
 
 
 def align_by_box(scene: SceneMap, sightings: Mapping[int, Sighting], threshold: float) -> Matches:
-    """Section 2 of the paper: a detection and a node align when each is the other's best by points in the box."""
+    """Section 2 of the paper: a detection and a node align when each is the other's best."""
     best_for_node: dict[int, tuple[float, int]] = {}
     best_for_segment: dict[int, tuple[float, int]] = {}
     for segment, sighting in sightings.items():

@@ -24,7 +24,9 @@ def pin(scene: SceneMap, id: int, category: str, label: str, time: float) -> Non
     track, cloud = scene.tracks[id], scene.cloud(id)
     scene.drop_clouds(id)
     scene.edit_cloud(id, category, cloud.whole())
-    votes = {category: 0.0, **track.votes, category: sum(track.votes.values())}
+    votes = {category: sum(track.votes.values())} | {
+        name: track.votes[name] for name in track.votes if name != category
+    }
     scene.revise(id, votes=votes, label=label, pinned=True)
     if category != track.category:
         growth.relabelled(scene, track, time)

@@ -122,7 +122,7 @@ def _fold_into(scene: SceneMap, kept: Track, lost: Track) -> Track:
 
 
 def depart(scene: SceneMap, track: Track, time: float, settings: FusionSettings) -> None:
-    """Its place is empty: it moved, if its like has turned up elsewhere since it was last seen, or it is gone."""
+    """Its place is empty: it moved, if its like has turned up elsewhere since, or else it is gone."""
     successors = [
         other
         for id in scene.by_category["present", track.category]

@@ -1,4 +1,4 @@
-"""A grid over the ground plane, so that a frame's cost depends on what is near it and not on the map's size."""
+"""A grid over the ground plane, so that a frame's cost does not depend on the map's size."""
 
 import math
 from collections import defaultdict

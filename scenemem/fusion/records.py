@@ -1,4 +1,4 @@
-"""What the map holds. Records never change in place, so that undoing a transaction is putting the old ones back.
+"""What the map holds. Records never change in place, so undoing is putting the old ones back.
 
 They are stored as MessagePack arrays: add fields only at the end, with a default.
 """
