@@ -18,7 +18,8 @@ NARROWEST_VIEW_DEGREES = 1.0
 def numeric(name: str, value: ArrayLike) -> Array:
     """`value` as an array of numbers or booleans. Torch tensors come from any device."""
     if hasattr(value, "detach"):
-        value = value.detach().cpu().numpy()
+        tensor = value.detach().cpu()
+        value = (tensor.float() if "bfloat" in str(tensor.dtype) else tensor).numpy()  # NumPy has no bfloat
     try:
         array = np.asarray(value)
     except (ValueError, TypeError) as error:

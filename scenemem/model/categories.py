@@ -11,7 +11,8 @@ MAX_LABEL_LENGTH = 200
 STRUCTURE_CATEGORIES = frozenset({"floor", "wall", "ceiling"})
 
 # "CounterTop" and "TVStand" have two words each; "iPhone" and "DVDs" have one.
-_WORD_BREAK = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})|_")
+# A byte order mark clings to the first line of a class list saved on Windows.
+_WORD_BREAK = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})|[_\ufeff]")
 
 
 def normalize_category(label: str) -> str:

@@ -15,6 +15,8 @@ Names = Mapping[Any, str] | Sequence[str]  # by class number or instance id
 MAX_DETECTIONS = 1000
 # Class lists fill their unused numbers with these.
 PLACEHOLDERS = frozenset({"", "n/a", "__background__"})
+# COCO lists these (plate, desk, door, ...) but has no example of them, so its models never find one.
+UNLABELLED_IN_COCO = (12, 26, 29, 30, 45, 66, 68, 69, 71, 83, 91)
 
 
 def instance_image(image: ArrayLike, labels: Names, scores: Mapping[Any, float] | ArrayLike | None) -> Fields:
@@ -42,7 +44,7 @@ def instance_image(image: ArrayLike, labels: Names, scores: Mapping[Any, float] 
 
 
 def detectron2(result: Any, class_names: Names) -> Fields:
-    instances = result.get("instances") if isinstance(result, Mapping) else result
+    instances: Any = result.get("instances") if isinstance(result, Mapping) else result
     if not hasattr(instances, "pred_classes"):
         raise InputError(f"expected Detectron2 Instances with pred_classes, got {type(result).__name__}")
     names = _numbered("class_names", class_names)
@@ -94,7 +96,12 @@ def transformers(result: Any, id2label: Names | None) -> Fields:
 
 
 def vocabulary(names: Mapping[int, str]) -> list[str]:
-    return [name for name in names.values() if str(name).strip().lower() not in PLACEHOLDERS]
+    unused = UNLABELLED_IN_COCO if (names.get(12), names.get(90)) == ("street sign", "toothbrush") else ()
+    return [
+        name
+        for number, name in names.items()
+        if number not in unused and str(name).strip().lower() not in PLACEHOLDERS
+    ]
 
 
 def _is_post_processed(result: Any) -> bool:

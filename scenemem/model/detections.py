@@ -1,6 +1,6 @@
 """What a detector found in one frame."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -49,6 +49,8 @@ class Detections:
         vocabulary: Iterable[str] | None = None,
         embeddings: ArrayLike | None = None,
     ) -> None:
+        if isinstance(labels, Set | Mapping):
+            raise InputError(f"labels must be a list in order of the masks, got a {type(labels).__name__}")
         labels = _listed("labels", labels)
         count = len(labels)
         if count > MAX_DETECTIONS:
@@ -180,7 +182,7 @@ def _boxes(boxes: ArrayLike, count: int) -> Array | None:
     array = finite("boxes", boxes, (count, 4))
     if (array[:, 2:] < array[:, :2]).any():
         raise InputError("boxes must be x1, y1, x2, y2 with x1 <= x2 and y1 <= y2, not x, y, width, height")
-    if array.max() <= 1 and (array[:, 2:] > array[:, :2]).any():
+    if np.abs(array).max() <= 1 and (array[:, 2:] > array[:, :2]).any():
         raise InputError("boxes must be in pixels, not in shares of the image")
     return array
 

@@ -61,6 +61,8 @@ class Frame:
         detections: Detections | None = None,
         source_to_world: ArrayLike | None = None,
     ) -> None:
+        if detections is not None and not isinstance(detections, Detections):
+            raise InputError(f"detections must be Detections, got {type(detections).__name__}")
         metres = _metres(depth, depth_scale)
         rgb = None if color is None else _rgb(color)
         if color_intrinsics is not None:
@@ -104,7 +106,7 @@ def unix_seconds(name: str, value: object) -> float:
 
 
 def _metres(depth: ArrayLike, scale: float | None) -> Array:
-    raw = numeric("depth", depth)
+    raw = numeric("depth", depth.filled(0) if isinstance(depth, np.ma.MaskedArray) else depth)
     if raw.ndim == 3 and raw.shape[2] == 1:
         raw = raw[:, :, 0]
     if raw.ndim != 2 or raw.size == 0 or raw.dtype.kind == "b":
@@ -120,7 +122,7 @@ def _metres(depth: ArrayLike, scale: float | None) -> Array:
 
     with np.errstate(over="ignore"):
         metres = raw.astype(np.float32, order="C")
-    if raw.dtype == np.uint16:
+    if raw.dtype.kind == "u" and raw.itemsize == 2:
         metres[raw == 0xFFFF] = 0  # saturated
     if scale is not None:
         metres /= np.float32(scale)

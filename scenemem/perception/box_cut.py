@@ -18,14 +18,14 @@ from scenemem.perception.duplicates import shared_areas
 from scenemem.perception.flat_patches import JUMP_SHARE, Patches, connected_parts, find_patches
 
 LEVEL = 0.94  # the upward part of a level surface's normal: within 20 degrees
-PARALLEL = 0.9  # the cosine between two patches of one plane
 PLANE_GAP = 0.025  # metres between two patches of one plane
-LARGE_PLANE = 0.2  # square metres: a floor, wall or table top, and not a chair's back or seat
+LARGE_PLANE = 0.2  # square metres: a floor or a table top, and not a chair's seat
 STRAY_PATCH = 0.01  # square metres: a smaller patch may be a few false readings
 FLOOR_GAP = 0.06  # metres between the floor and the lowest thing in view, given a slightly tilted pose
 LEAST_FIT = 0.2  # see _fits; a group below this is clutter, and not what was boxed
 LEAST_READ = 0.05  # of a box must have readings; a dark screen's frame gives more
 FLAT_SHARE = 0.5  # of a box that one surface must cover, to be or to hold a flat object
+TURNED_SHARE = 0.4  # a turned square fills half of its box; much less is only a pattern on it
 TOP_SHARE = 0.1  # of a box's readings that a table's top must cover
 LEG_GAP = 0.2  # metres: a table's legs come this near its top, and the seats under it do not
 COLOR_GAP = 25.0  # in 8-bit RGB: the least difference between a flat thing and what it lies on
@@ -114,11 +114,11 @@ def _table(patches: Patches, window: Window, free: Array, floor: Array) -> Array
 
 def _solid(patches: Patches, window: Window, free: Array, floor: Array) -> Array | None:
     """The best group of the patches that end inside the box."""
-    # Pieces of a floor or wall show through gaps, and end inside the box only because the rest is hidden.
-    large = np.flatnonzero(~window.ends_inside & (patches.areas > LARGE_PLANE))
-    facing = patches.facing[large].T
-    gaps = patches.centers @ facing - (patches.centers[large].T * facing).sum(axis=0)
-    piece = floor | ((np.abs(gaps) < PLANE_GAP) & (patches.facing @ facing > PARALLEL)).any(axis=1)
+    # Pieces of a floor or table top show through gaps, and end inside the box only as the rest is hidden.
+    level = patches.facing[:, 2] > LEVEL
+    piece = floor.copy()
+    for support in np.flatnonzero(level & ~window.ends_inside & (patches.areas > LARGE_PLANE)):
+        piece |= level & _in_plane(patches, support, patches.centers)
     own = window.ends_inside & (~piece | (window.counts > FLAT_SHARE * window.room))
 
     parts = connected_parts(own[window.labels] & free, window.depth)
@@ -151,7 +151,7 @@ def _without_corners(window: Window, surface: Array, rim: Array, color: Array) -
         return surface
     trimmed = surface.copy()
     trimmed[surface] = _within_outline(np.argwhere(surface), np.argwhere(differs), 0.5)
-    return trimmed if trimmed.sum() >= FLAT_SHARE * surface.sum() else surface
+    return trimmed if trimmed.sum() >= TURNED_SHARE * surface.sum() else surface
 
 
 def _in_plane(patches: Patches, patch: int, points: Array) -> Array:
