@@ -19,7 +19,9 @@ from scenemem.perception.pretrained import load_config, load_model, load_process
 from scenemem.perception.sam import DEFAULT_REFINER, BoxRefiner
 
 DEFAULT_SEGMENTER = "facebook/detr-resnet-50"
-DEFAULT_THRESHOLD = 0.7  # below this, DETR mostly repeats or misnames things
+DEFAULT_THRESHOLD = 0.5  # Transformers' own
+# These score by a softmax, which gives even doubtful boxes 0.7 or 0.8.
+THRESHOLD_BY_MODEL_TYPE = {"detr": 0.9, "yolos": 0.9}
 DEFAULT_IMAGE_SIZE = 480  # pixels on the shorter side: a depth camera's own resolution
 IMAGES_A_PASS = 8  # bounds the memory that a batch takes
 
@@ -37,7 +39,7 @@ def load_segmenter(
     name: str | os.PathLike[str] = DEFAULT_SEGMENTER,
     *,
     refine: bool | str = False,
-    threshold: float = DEFAULT_THRESHOLD,
+    threshold: float | None = None,
     device: str | None = None,
     image_size: int | None = DEFAULT_IMAGE_SIZE,
 ) -> "ModelSegmenter":
@@ -46,18 +48,21 @@ def load_segmenter(
     Args:
         name: a Hugging Face name or a local folder, of a detection or instance segmentation model.
         refine: turn a detection model's boxes into masks with SAM 2.1, or with the SAM model so named.
-        threshold: the lowest score that is kept.
+        threshold: the lowest score that is kept; by default 0.9 for DETR and YOLOS, else 0.5.
         device: a Torch device; CUDA if there is one, else the CPU.
         image_size: pixels on the shorter side, for models that take any size. None is the model's own.
     """
     if not isinstance(name, str | os.PathLike) or not os.fspath(name).strip():
         raise InputError(f"a segmenter's name must be a Hugging Face name or a folder, got {name!r}")
-    if not (isinstance(threshold, Real) and 0 <= threshold <= 1):
+    if threshold is not None and not (isinstance(threshold, Real) and 0 <= threshold <= 1):
         raise InputError(f"threshold must be from 0 to 1, got {threshold!r}")
     if image_size is not None and not (isinstance(image_size, int) and 32 <= image_size <= 4096):
         raise InputError(f"image_size must be from 32 to 4096 pixels, got {image_size!r}")
     name, chosen = os.path.expanduser(name), pick_device(device)  # noqa: PTH111 (Path would respell a name)
-    task = _task(name, load_config(name))
+    config = load_config(name)
+    task = _task(name, config)
+    if threshold is None:
+        threshold = THRESHOLD_BY_MODEL_TYPE.get(config.model_type, DEFAULT_THRESHOLD)
     if refine and task != _DETECTION:
         raise InputError(f"refine turns boxes into masks, but {name!r} gives masks already")
     refiner = BoxRefiner(DEFAULT_REFINER if refine is True else str(refine), chosen) if refine else None
