@@ -6,7 +6,9 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
+from scenemem.cli.ask import ask
 from scenemem.cli.build import build
+from scenemem.cli.demo import demo
 from scenemem.cli.query import query
 from scenemem.model.errors import SceneMemoryError
 
@@ -41,7 +43,9 @@ def _scenemem() -> None:
     """Scene memory for embodied agents: posed RGB-D frames in, a 3D scene graph in Neo4j out."""
 
 
+app.command()(demo)
 app.command()(build)
+app.command()(ask)
 app.command()(query)
 
 

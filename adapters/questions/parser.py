@@ -1,0 +1,170 @@
+"""A question's words to its meaning."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+
+from scenemem.adapters.questions import quantities
+from scenemem.adapters.questions.grammar import Grammar, Node, Parse, Terminal
+from scenemem.adapters.questions.lexicon import Lexicon
+from scenemem.adapters.questions.meaning import VIEWER, Condition, Question, Thing
+from scenemem.adapters.questions.refusal import explain, refuse
+from scenemem.adapters.questions.words import Words, data_text, looks_plural, split
+
+# Each level of "on the ... next to the ..." costs a query, and people do not go beyond three.
+MAX_CONDITIONS = 6
+MAX_WORDS = 60
+
+_PHRASES = ("thing", "things", "plain")
+_CONDITIONS = ("condition", "hanging", "having", "acting", "holding", "stranded", "fronted")
+
+
+@cache
+def grammar() -> Grammar:
+    return Grammar(data_text("grammar.txt"))
+
+
+def parse(text: str, lexicon: Lexicon, now: float) -> Question:
+    """Raises NotUnderstood unless every word has a place in the grammar."""
+    words = split(text)
+    if not words:
+        raise refuse("The question is empty.")
+    if len(words) > MAX_WORDS:
+        raise refuse(f"A question may have {MAX_WORDS} words, and this has {len(words)}.")
+    terminals = {
+        "<noun>": _spans(lexicon.knows, lexicon.longest),
+        "<room>": _spans(lambda span: lexicon.room(span) is not None, lexicon.longest),
+        "<number>": _spans(lambda span: quantities.is_number(span[0]), 1),
+        "<moment>": _spans(lambda span: quantities.is_moment(span[0]), 1),
+    }
+    attempt = Parse(grammar(), words, terminals)
+    if attempt.tree is None:
+        unknown = [w for at, w in enumerate(words) if at not in attempt.covered and w not in grammar().words]
+        raise explain(words, unknown, attempt.reached)
+    if _count(attempt.tree, (*_CONDITIONS, "origin")) > MAX_CONDITIONS:
+        raise refuse(f"A question may have {MAX_CONDITIONS} conditions.")
+    return _Reader(lexicon).question(attempt.tree, now)
+
+
+def _spans(accepts: Callable[[Words], bool], longest: int) -> Terminal:
+    def ends(words: Words, start: int) -> list[int]:
+        return [
+            end for end in range(start + 1, min(start + longest, len(words)) + 1) if accepts(words[start:end])
+        ]
+
+    return ends
+
+
+def _count(node: Node, names: tuple[str, ...]) -> int:
+    return (node.name in names) + sum(_count(child, names) for child in node.children)
+
+
+class _Reader:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._lexicon = lexicon
+
+    def question(self, node: Node, now: float) -> Question:
+        kind = node.tag("ask") or ""
+        phrases = [self._thing(child) for child in node.children if child.name in _PHRASES]
+        places = [self._thing(child) for child in node.all("place")]
+        conditions = self._conditions(node)
+        if relation := node.tag("relation"):  # "what does the fridge contain"
+            conditions += (Condition(relation, (places.pop(),)),)
+        thing = next(iter(phrases + places), VIEWER if node.tag("self") else Thing())
+        if (fronted := node.first("fronted")) and (asked := fronted.first("plain")):
+            thing = self._thing(asked)
+        since, room = node.first("since"), node.first("room")
+        question = Question(
+            kind,
+            thing,
+            option=node.tag("side") or node.tag("change") or (room and self._lexicon.room(room.words)) or "",
+            amount=self._amount(node.first("amount")),
+            since=quantities.start_time(since, now) if since else None,
+            this_room=_count(node, ("here=",)) > 0,
+        )
+        origin = self._origin(node)
+        if kind == "distance":
+            return replace(question, other=origin or VIEWER)
+        if kind in ("choose", "beats"):
+            if origin and node.tag("rank") not in ("nearest", "farthest"):
+                raise refuse("I did not understand what is to be compared.")
+            return replace(question, other=phrases[1], option=node.tag("rank") or "", origin=origin or VIEWER)
+        if kind == "outnumber":
+            first, second = (_with(phrase, conditions) for phrase in phrases)
+            return replace(question, thing=first, other=second, option=node.tag("is") or "")
+        if kind == "claim" and not question.amount:
+            return replace(question, claims=conditions)
+        if kind in ("rooms", "count_rooms") and conditions:
+            raise refuse("I did not understand a condition on rooms.")
+        if rank := node.tag("rank"):
+            thing = _ranked(thing, rank, origin)
+        thing = _with(thing, conditions)
+        return replace(question, kind=_settle_kind(kind, node.tag("needs"), thing), thing=thing)
+
+    def _thing(self, node: Node) -> Thing:
+        if node.tag("self"):
+            return VIEWER
+        nouns = tuple(self._lexicon.noun(noun.words) for noun in node.all("noun"))
+        for joined in map(self._thing, node.all("plain")):
+            if joined.conditions or joined.rank or not joined.nouns or not nouns or joined.number == "mine":
+                raise refuse(f"I did not understand {' '.join(node.words)!r}: ask about one at a time.")
+            nouns += joined.nouns
+        rooms = [Condition("room", room=self._lexicon.room(room.words) or "") for room in node.all("room")]
+        thing = Thing(
+            nouns, (*rooms, *self._conditions(node)), node.tag("number") or "any", bool(node.tag("join"))
+        )
+        if len(node.all("rank=")) > 1:
+            raise refuse(f"I did not understand {' '.join(node.words)!r}: rank by one thing at a time.")
+        rank = node.tag("rank")
+        return _ranked(thing, rank, self._origin(node)) if rank else thing
+
+    def _origin(self, node: Node) -> Thing | None:
+        origin = node.first("origin")
+        return origin and (self._thing(origin.children[0]) if origin.children else VIEWER)
+
+    def _conditions(self, node: Node) -> tuple[Condition, ...]:
+        return tuple(self._condition(child) for child in node.children if child.name in _CONDITIONS)
+
+    def _condition(self, node: Node) -> Condition:
+        relation = node.tag("relation") or ""
+        if room := node.first("room"):
+            return Condition("room", room=self._lexicon.room(room.words) or "")
+        inverse = node.name not in ("condition", "hanging")
+        places = tuple(self._thing(child) for child in node.all("thing" if inverse else "place")) or (VIEWER,)
+        length = node.first("length")
+        return Condition(relation, places, inverse, metres=quantities.metres(length) if length else 0.0)
+
+    @staticmethod
+    def _amount(node: Node | None) -> tuple[str, float] | None:
+        if node is None:
+            return None
+        if len(node.all("is=")) > 1:
+            raise refuse(f"I did not understand the amount {' '.join(node.words)!r}.")
+        if node.tag("is") == "several":
+            return "more", 1
+        return node.tag("is") or "exactly", quantities.number(node)
+
+
+def _with(thing: Thing, conditions: tuple[Condition, ...]) -> Thing:
+    return replace(thing, conditions=thing.conditions + conditions)
+
+
+def _ranked(thing: Thing, rank: str, origin: Thing | None) -> Thing:
+    by_distance = rank in ("nearest", "farthest")
+    if thing.rank or (origin and not by_distance):
+        raise refuse("I did not understand what is to be ranked: rank by one thing at a time.")
+    return replace(thing, rank=rank, origin=(origin or VIEWER) if by_distance else None)
+
+
+def _settle_kind(kind: str, needs: str | None, thing: Thing) -> str:
+    """Some frames ask different things of different phrases: "what is a mug" asks for no list."""
+    many = (
+        not thing.nouns or thing.number == "all" or any(n.plural or looks_plural(n.name) for n in thing.nouns)
+    )
+    if needs in ("plural", "singular"):
+        return "list" if many else "where"
+    if needs == "anything" and not many:
+        raise refuse("I did not understand 'describe': the memory holds no descriptions.")
+    if needs == "detail" and not (thing.rank or (many and (thing.conditions or thing.number != "any"))):
+        raise refuse("I did not understand what you want to know about it.")
+    return "exists" if kind == "claim" else kind

@@ -1,0 +1,99 @@
+"""Where and when something was last seen, and what has changed."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from scenemem.adapters.questions import wording
+from scenemem.adapters.questions.graph import Item, distinct
+from scenemem.adapters.questions.meaning import Question, Thing
+from scenemem.adapters.questions.refusal import refuse
+from scenemem.adapters.questions.replies.places import former_place, latest, places_of
+from scenemem.adapters.questions.replies.reply import Reply, categories, kinds, not_seen
+from scenemem.adapters.questions.search import Search
+
+# Seeing a thing for the first time is no change in the world, and nor is a new label or a merge.
+_EVENTS = {
+    "any": ["appeared", "moved", "gone"],
+    "appeared": ["appeared"],
+    "moved": ["moved"],
+    "gone": ["gone"],
+}
+_VERBS = {"any": "changed", "appeared": "appeared", "moved": "moved", "gone": "disappeared"}
+_BEFORE_ALL_TIME = -1e18
+
+
+def _last_seen(search: Search, thing: Thing) -> Item | None:
+    found = search.find(thing, presumed=True)
+    if not (thing.conditions or thing.rank):
+        found += search.graph.absent(search.categories(thing, presumed=True), aside=bool(found))
+    elif not found:
+        search.gaps.append("I did not look among the things that are gone")
+    return latest(found) if found else None
+
+
+def _ago(search: Search, item: Item) -> str:
+    return f"{wording.period(search.now - item.properties.get('last_seen', 0.0))} ago"
+
+
+def last_place(search: Search, question: Question) -> Reply:
+    if not (item := _last_seen(search, question.thing)):
+        return not_seen([], question.thing)
+    place = places_of(search, [item])[0] if item.status == "present" else former_place(item)
+    state = {"gone": "; it is no longer there", "held": "; it is being carried"}.get(item.status, "")
+    text = f"I last saw the {item.category} {place.words}, {_ago(search, item)}{state}"
+    return Reply([place.category] if place.category else [], text, [item], item.placed)
+
+
+def last_time(search: Search, question: Question) -> Reply:
+    item = _last_seen(search, question.thing)
+    if not item or item.is_structure:
+        return not_seen(None, question.thing)
+    return Reply(
+        float(item.properties["last_seen"]), f"I last saw the {item.category} {_ago(search, item)}", [item]
+    )
+
+
+def carried(search: Search, question: Question) -> Reply:
+    found = search.graph.items("all_held", "held")
+    names = categories(found)
+    text = (
+        f"{wording.tally(names)} {wording.be(names)} being carried" if found else "nothing is being carried"
+    )
+    return Reply(kinds(found), text, found)
+
+
+def changes(search: Search, question: Question) -> Reply:
+    thing = question.thing
+    if thing.conditions or thing.rank or thing.each:
+        raise refuse(
+            f"I did not understand a change to {wording.definite(thing)}: ask about one kind of thing."
+        )
+    if thing.number == "mine":
+        search.find(thing)
+    wanted = search.categories(thing)
+    since = _BEFORE_ALL_TIME if question.since is None else question.since
+    rows = search.graph.rows("events", kinds=_EVENTS[question.option], since=since, categories=wanted)
+    last_events = {row["id"]: row for row in rows}
+    nodes = search.graph.rows("by_id", aside=True, ids=sorted(last_events)) if rows else []
+    found = distinct(Item(row["thing"], row["status"]) for row in nodes)
+    if question.option == "gone":  # what came back is not missing
+        found = [item for item in found if item.status == "gone"]
+    if thing.nouns and not wanted:
+        return not_seen(
+            {"changed": False, "count_changes": 0}.get(question.kind, []), replace(thing, number="any")
+        )
+    by_kind = defaultdict(list)
+    for item in found:
+        by_kind[last_events[item.id]["kind"]].append(item.category)
+    parts = [f"{wording.tally(names)} {_VERBS[kind]}" for kind, names in sorted(by_kind.items())]
+    text = (
+        "; ".join(parts)
+        or f"{f'no {wording.name(thing)}' if thing.nouns else 'nothing'} that I saw {_VERBS[question.option]}"
+    )
+    if question.since is not None:
+        text += f" in the last {wording.period(search.now - question.since)}"
+    if question.kind != "changed":
+        return Reply(len(found) if question.kind == "count_changes" else kinds(found), text, found)
+    if thing.number == "all":
+        raise refuse("I did not understand 'all' here: ask how many have changed.")
+    return Reply(bool(found), f"{'yes' if found else 'no'}, {text}", found, bool(found) or None)

@@ -1,0 +1,3 @@
+MATCH (e:Event {scene: $scene})
+WHERE e.kind IN $kinds AND e.time >= $since AND ($categories IS NULL OR e.category IN $categories)
+RETURN e.kind AS kind, e.object_id AS id, e.category AS category, e.time AS time ORDER BY time, e.id

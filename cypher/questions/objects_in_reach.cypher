@@ -1,0 +1,3 @@
+MATCH (o:Object {scene: $scene})
+WHERE abs(o.x - $x) <= $radius + (o.size_x + o.size_y) / 2 AND abs(o.y - $y) <= $radius + (o.size_x + o.size_y) / 2
+RETURN properties(o) AS thing ORDER BY o.id
