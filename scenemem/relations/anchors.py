@@ -26,15 +26,20 @@ SURROUNDED, HALF_SURROUNDED = 0.7, 0.45  # shares; a thing hides the surface beh
 HIDDEN_HEIGHT = 0.25  # how much of a thing's lower part may be unseen
 OVERHANG = 0.03  # boxes come from quantiles, so they are a little small
 RIM_DEPTH = 0.04  # less far below a container's top is on it
+BUILT_IN_RIM_DEPTH = 0.08  # a sink's rim stands proud of the counter, and its box takes in some counter
+NEAR_TOP = 0.7  # of a holder's height: what starts lower stands beside it, or in it
+MOST_OVERHANGING = 4.0  # a thing's footprint over its holder's
 WHOLE_FURNITURE = 0.6  # lower furniture that seems to be on a table is a chair's back showing above it
 PLINTH = 0.35  # a cabinet that starts lower than this stands on the floor
 WALL_GAP = 0.2
 DEEP_WALL_GAP = 0.7
+PARALLEL_CREDIT, FACING_CREDIT = 0.3, 0.05  # a wall counts as this much nearer
+WALL_MISFIT_COST = 0.05  # strength a metre: it picks among walls, and leaves the other claims' order alone
 CEILING_GAP = 0.4
 PART_MARGIN = 0.1  # fronts and handles stand proud of their furniture
-WORKTOP_HEIGHT = 1.0  # a counter is often only its top slab; its drawers are under it
+WORKTOP_HEIGHT = 1.0  # often only the top slab is seen, and the parts are under it
 HOST_GAP = {"attached_on": 0.45, "hanging_on": 0.08, "embedded_on": 0.1}
-WORKTOPS = frozenset({"counter", "countertop", "desk", "table"})
+WORKTOPS = frozenset({"counter", "countertop", "desk", "sink", "table"})
 
 TALL, FLAT = 1.0, 0.35  # height over length at which a thing of unknown category stands, or lies
 
@@ -81,7 +86,7 @@ def _belongs(thing: Shape, holder: Shape) -> Claim | None:
     predicate, place = hosts[name]
     if predicate == "part_of":
         bottom = min(holder.bottom, holder.top - WORKTOP_HEIGHT) if name in WORKTOPS else holder.bottom
-        middle = (thing.bottom + thing.top) / 2
+        middle = thing.bottom if thing.traits.board else (thing.bottom + thing.top) / 2
         fits = bottom - CONTACT_GAP <= middle <= holder.top + CONTACT_GAP and holder.covers(
             thing, PART_MARGIN
         )
@@ -102,7 +107,8 @@ def _inside(thing: Shape, holder: Shape) -> Claim | None:
         # Contents hide their own bottom, and may stick out; a neighbour starts no higher than the vessel.
         fits = thing.bottom <= holder.top + OVERHANG and _is_centred(thing, holder)
     elif holder.traits.enclosure:
-        fits = thing.bottom <= holder.top - min(RIM_DEPTH, holder.height / 2) and holder.covers(thing, 0.0)
+        depth = min(BUILT_IN_RIM_DEPTH if holder.traits.hosts else RIM_DEPTH, NEAR_TOP * holder.height)
+        fits = thing.bottom <= holder.top - depth and holder.covers(thing, 0.0)
     else:
         return None
     if not fits or thing.area >= holder.area or thing.traits.furniture or thing.traits.unit:
@@ -120,7 +126,12 @@ def _rests(thing: Shape, holder: Shape) -> Claim | None:
     if evidence is None:
         return None
     strength, confidence = evidence
-    return Claim(strength + _smallness(holder), holder.id, _resting_predicate(thing, holder), confidence)
+    if thing.traits.unit and thing.traits.on_wall:  # a cabinet just over the fridge hangs on the wall
+        strength = min(strength, WITHIN_BOX)
+    # Sinks and cabinets end level with their counter, which comes first.
+    if strength < LEVEL_WITH_TOP or not (holder.large and holder.traits.enclosure):
+        strength += _smallness(holder)
+    return Claim(strength, holder.id, _resting_predicate(thing, holder), confidence)
 
 
 def _contact_evidence(thing: Shape, holder: Shape) -> tuple[float, float] | None:
@@ -128,12 +139,14 @@ def _contact_evidence(thing: Shape, holder: Shape) -> tuple[float, float] | None
     traits, surrounded = holder.traits, holder.surface_under(thing)
     level = abs(thing.bottom - holder.top) <= CONTACT_GAP
     on_board = traits.board and thing.bottom - holder.bottom <= LOST_GAP
-    if level and traits.topless and not on_board:
+    if on_board:
+        return TOUCHES, 0.95
+    if level and traits.topless:
         return HOVERS, 0.6
     # A pan hides most of its burner.
     if surrounded >= SURROUNDED or (level and traits.carrier and _is_centred(thing, holder)):
         return TOUCHES, 0.95
-    if level or on_board:
+    if level:
         return LEVEL_WITH_TOP + surrounded * (TOUCHES - LEVEL_WITH_TOP), 0.95
     return (HALF_TOUCHES, 0.8) if surrounded >= HALF_SURROUNDED else None
 
@@ -161,15 +174,17 @@ def _can_carry(holder: Shape, thing: Shape) -> bool:
     lift = thing.bottom - holder.bottom
     if thing.traits.furniture:
         return holder.area > thing.area and lift > HIDDEN_HEIGHT
+    if thing.large and (lift <= CONTACT_GAP or (thing.traits.on_wall and not holder.large)):
+        return False
     if holder.large:
-        return thing.area < 4 * holder.area
+        return thing.area < MOST_OVERHANGING * holder.area
     if holder.traits.carrier:
         return (
             lift > 0
-            and thing.area < 4 * holder.area
+            and thing.area < MOST_OVERHANGING * holder.area
             and (thing.area < holder.area or lift > holder.height / 2)
         )
-    return lift > max(CONTACT_GAP, 0.7 * holder.height) and thing.area < 2 * holder.area
+    return lift > max(CONTACT_GAP, NEAR_TOP * holder.height) and thing.area < MOST_OVERHANGING * holder.area
 
 
 def _smallness(holder: Shape) -> float:
@@ -215,8 +230,8 @@ def _on_wall(thing: Shape, wall: Shape) -> Claim | None:
     distance = math.hypot(max(abs(along) - wall.half_x, 0.0), max(abs(across) - wall.half_y, 0.0))
     cos = abs(wall.cos * thing.cos + wall.sin * thing.sin)
     parallel = cos if (thing.half_x >= thing.half_y) == (wall.half_x >= wall.half_y) else 1 - cos
-    misfit = distance - 0.3 * parallel - (0.05 if across > 0 else 0.0)
-    return Claim(strength - misfit / 20, wall.id, predicate, 0.9 if traits.on_wall else 0.5)
+    misfit = distance - PARALLEL_CREDIT * parallel - (FACING_CREDIT if across > 0 else 0.0)
+    return Claim(strength - misfit * WALL_MISFIT_COST, wall.id, predicate, 0.9 if traits.on_wall else 0.5)
 
 
 def _on_ceiling(thing: Shape, ceiling: Shape) -> Claim | None:

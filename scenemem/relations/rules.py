@@ -51,12 +51,14 @@ class _Update:
             for thing in self.dependants(holder)
             if thing.id not in stale
         }
+        walls = {id for id, shape in stale.items() if shape.body.category == "wall"}
         for shape in stale.values():
             self.anchors[shape.id] = self.choose_anchor(shape, self.around(shape))
         for thing, holder in dependants.values():
             before = self.anchor(thing)
             self.anchors[thing.id] = self.choose_anchor(thing, self.around(thing, holder))
-            if self.anchors[thing.id] != before:
+            # Which way a wall faces decides what is close by round its corner.
+            if self.anchors[thing.id] != before or (before is not None and before.object in walls):
                 stale[thing.id] = thing
 
         for id in stale:
@@ -128,10 +130,13 @@ class _Update:
             self.anchors[id] = next((r for r in stored if r.subject == id and r.predicate in ANCHORING), None)
         return self.anchors[id]
 
+    def holder(self, anchor: Relation) -> Shape:
+        body = self.scene.body(anchor.object)
+        assert body is not None, "a body's edges leave with it"
+        return self.shape(body)
+
     def relate(self, first: Shape, second: Shape) -> None:
-        relation = (
-            self.holds(first, second) or self.holds(second, first) or arrange(first, second, self.anchor)
-        )
+        relation = self.holds(first, second) or self.holds(second, first) or arrange(first, second, self)
         if relation is not None:
             subject, object = relation.subject, relation.object
             self.edges[subject, object] = relation

@@ -56,6 +56,10 @@ SIZES = {
 
 def random_body(rng, id, others):
     """Mostly on, in or beside another body, so that claims compete."""
+    if id == 103:
+        return ROOM[1]._replace(
+            id=id, box=Box((rng.uniform(0, 3), 0, 1.3), (3, 0.02, 2.6), rng.uniform(-4, 4))
+        )
     if id >= 100:
         box = ROOM[id - 100].box
         center = np.add(box.center, [rng.uniform(-5, 5), rng.gauss(0, 0.1), rng.gauss(0, 0.02)])
@@ -78,7 +82,7 @@ def test_updates_give_what_relating_the_whole_scene_gives():
     for seed in range(12):
         rng, scene = random.Random(seed), Scene()
         for _ in range(50):
-            ids = rng.sample([*range(22), 100, 101, 102], rng.randint(1, 4))
+            ids = rng.sample([*range(22), 100, 101, 102, 103], rng.randint(1, 4))
             leaving = [ids.pop()] if rng.random() < 0.3 else []
             bodies = [random_body(rng, id, scene.bodies.values()) for id in ids]
             if rng.random() < 0.7:  # reshaped or moved, but not relabelled
