@@ -26,7 +26,7 @@ TRIES_A_ROOM = 2000  # the tables as they are need a few dozen at worst
 
 
 class Plot(NamedTuple):
-    """A room to furnish: its floor, the floor to keep free at its doors, and the sides that may have windows."""
+    """A room to furnish: its floor, what to keep free at its doors, and the sides that may have windows."""
 
     floor: Rect
     doorways: tuple[Rect, ...] = ()

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -42,11 +43,8 @@ def _lay(small: Small, size: Vector, things: Sequence[Thing], rng: np.random.Gen
         box = _box_on(host, size, rng)
         if box is None:
             continue
-        around = _with_ancestors(host, things)
-        if all(
-            things[i].name in around
-            for i in np.flatnonzero(overlapping(bounds, np.array(box.bounds()), APART))
-        ):
+        touched = compress(things, overlapping(bounds, np.array(box.bounds()), APART))
+        if {thing.name for thing in touched} <= _with_ancestors(host, things):
             return catalogue().thing(f"small {len(things)}", small.a, box, host)
     return None
 
