@@ -81,6 +81,7 @@ def build(
         bookmark = _bookmark(opened, whole, stride)
         done = opened.bookmarks.get(bookmark, 0)
         if done < len(frames):
+            _compare_axes(opened, frames)
             if load is not None:
                 load()
             _fuse(opened, frames, done, bookmark)
@@ -137,6 +138,12 @@ def _bookmark(memory: "SceneMemory", recording: "Recording", stride: int) -> str
     if others and bookmark not in memory.bookmarks:
         _note("warning: the scene holds this recording at another --stride; frames in both will vote twice")
     return bookmark
+
+
+def _compare_axes(memory: "SceneMemory", recording: "Recording") -> None:
+    stored = memory.source_to_world
+    if stored is not None and abs(stored - recording.source_to_world).max() > 1e-6:
+        _note("warning: the scene's earlier frames had another up axis; another world needs another --scene")
 
 
 def _fuse(memory: "SceneMemory", frames: "Recording", done: int, bookmark: str) -> None:

@@ -1,9 +1,4 @@
-"""The arguments that commands share, and the one way they open a memory.
-
-def ask(memory: Memory, question: str, scene: Scene = "default", database: Database = None,
-        user: User = None, as_json: Json = False) -> None:
-    with open_memory(memory, scene, database, user, read_only=True) as opened: ...
-"""
+"""The arguments that commands share, and the one way they open a memory."""
 
 import os
 from typing import TYPE_CHECKING, Annotated, Any

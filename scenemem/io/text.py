@@ -54,7 +54,7 @@ def read_text(path: Path) -> str:
 def read_json(path: Path, kind: type[Value]) -> Value:
     text = read_text(path)
     with blaming(path):
-        return msgspec.json.decode(text, type=kind)
+        return msgspec.json.decode(text, type=kind, strict=False)
 
 
 def read_rows(path: Path) -> list[Row]:

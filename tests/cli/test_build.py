@@ -1,0 +1,133 @@
+import json
+import shutil
+import sys
+
+import pytest
+from typer.testing import CliRunner
+
+from scenemem import Frame, SceneMemory
+from scenemem.cli import app
+from scenemem.io.recording import Recording
+from scenemem.io.sequence import write_sequence
+from tests.box_room import frames, orbit
+
+FRAMES = 8
+
+
+def build(*arguments):
+    return CliRunner().invoke(app, ["build", *map(str, arguments)], catch_exceptions=False)
+
+
+def summary(*arguments):
+    result = build(*arguments, "--json")
+    assert result.exit_code == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+@pytest.fixture
+def recording(tmp_path):
+    write_sequence(tmp_path / "recording", frames(orbit(FRAMES)))
+    return tmp_path / "recording"
+
+
+@pytest.fixture(scope="module")
+def folder(local_server):
+    return local_server["location"]
+
+
+def test_it_uses_the_masks_and_sums_up(recording):
+    lines = (recording / "poses.txt").read_text().splitlines()
+    lines[3] = "1700000002" + " nan" * 7
+    (recording / "poses.txt").write_text("\n".join(lines))
+    result = build(":memory:", recording)
+    assert f"Added {FRAMES - 1} of {FRAMES - 1} frames; skipped 1 untracked." in result.stdout
+    assert ["table", "1"] in [line.split() for line in result.stdout.splitlines()]
+
+
+def test_it_goes_on_after_ctrl_c_to_the_graph_of_an_unbroken_run(folder, recording, monkeypatch):
+    def interrupted(self):
+        for index in range(len(self)):
+            if index == 3:
+                raise KeyboardInterrupt
+            yield self[index]
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Recording, "__iter__", interrupted)
+        result = build(folder, recording, "--scene", "broken")
+    assert result.exit_code == 130
+    assert "the same command goes on" in result.stderr
+
+    moved = shutil.move(recording, recording.with_name("moved"))
+    assert summary(folder, moved, "--scene", "broken")["added"] == FRAMES - 3
+    assert summary(folder, moved, "--scene", "unbroken")["added"] == FRAMES
+    assert "Nothing added" in build(folder, moved, "--scene", "broken").stdout
+    with SceneMemory(folder, scene="broken") as broken, SceneMemory(folder, scene="unbroken") as unbroken:
+        assert broken.objects() == unbroken.objects() != []
+        assert broken.revision == unbroken.revision
+
+
+def test_it_does_not_mix_two_readings_of_one_recording(folder, recording):
+    assert summary(folder, recording, "--scene", "mixed", "--stride", "2")["added"] == FRAMES // 2
+    result = build(folder, recording, "--scene", "mixed", "--stride", "2", "--depth-scale", "1010")
+    assert result.exit_code == 1
+    assert "same options" in result.stderr
+    assert "vote twice" in build(folder, recording, "--scene", "mixed", "--stride", "3").stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--poses", "world-to-camera"], "look inverted"),
+        (["--depth-scale", "200"], "one scale"),
+        (["--up", "0,0.5,0.8"], "not level"),
+        (["--up", "sky"], "up must be"),
+        (["--intrinsics", "wide"], "four numbers"),
+        (["--preset", "best"], "paper"),
+        (["--refine"], "--segmenter"),
+        (["--user", "me"], "folder"),
+    ],
+)
+def test_a_refusal_is_one_line_and_leaves_no_folder(tmp_path, recording, options, message):
+    result = build(tmp_path / "new", recording, *options)
+    assert (result.exit_code, result.stdout) == (1, "")
+    [line] = result.stderr.splitlines()
+    assert message in line
+    assert not (tmp_path / "new").exists()
+
+
+def test_a_missing_extra_leaves_no_folder(tmp_path, recording, monkeypatch):
+    shutil.rmtree(recording / "masks")
+    for module in ("torch", "transformers"):
+        monkeypatch.setitem(sys.modules, module, None)
+    result = build(tmp_path / "new", recording)
+    assert result.exit_code == 1
+    assert "'vision' extra" in result.stderr
+    assert not (tmp_path / "new").exists()
+    assert summary(":memory:", recording, "--segmenter", "none")["objects"] == 0
+
+
+def test_the_check_can_be_turned_off(recording):
+    assert summary(":memory:", recording, "--depth-scale", "200", "--no-check")["added"] == FRAMES
+
+
+def test_a_camera_on_its_side_is_a_warning(tmp_path):
+    write_sequence(tmp_path / "portrait", frames(orbit(3, roll=90)))
+    result = build(":memory:", tmp_path / "portrait")
+    assert result.exit_code == 0
+    assert "--up auto" in result.stderr
+
+
+def test_depth_alone_needs_no_model(tmp_path):
+    write_sequence(tmp_path / "bare", [Frame(f.depth, f.intrinsics, f.pose) for f in frames(orbit(2))])
+    assert summary(":memory:", tmp_path / "bare")["added"] == 2
+    assert "needs colour" in build(":memory:", tmp_path / "bare", "--segmenter", "some/model").stderr
+
+
+def test_it_builds_on_either_engine_with_the_password_from_the_environment(engine, recording, monkeypatch):
+    options = ["--scene", engine["scene"]]
+    if engine["auth"]:
+        options += ["--user", engine["auth"][0]]
+        monkeypatch.setenv("NEO4J_PASSWORD", engine["auth"][1])
+    built = summary(engine["location"], recording, *options)
+    assert built["categories"] == summary(":memory:", recording)["categories"] != {}
+    assert summary(engine["location"], recording, *options)["added"] == 0
