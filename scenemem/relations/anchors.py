@@ -107,7 +107,8 @@ def _inside(thing: Shape, holder: Shape) -> Claim | None:
         # Contents hide their own bottom, and may stick out; a neighbour starts no higher than the vessel.
         fits = thing.bottom <= holder.top + OVERHANG and _is_centred(thing, holder)
     elif holder.traits.enclosure:
-        depth = min(BUILT_IN_RIM_DEPTH if holder.traits.hosts else RIM_DEPTH, NEAR_TOP * holder.height)
+        rimmed = holder.traits.hosts and not holder.traits.topless
+        depth = min(BUILT_IN_RIM_DEPTH if rimmed else RIM_DEPTH, NEAR_TOP * holder.height)
         fits = thing.bottom <= holder.top - depth and holder.covers(thing, 0.0)
     else:
         return None
@@ -128,8 +129,7 @@ def _rests(thing: Shape, holder: Shape) -> Claim | None:
     strength, confidence = evidence
     if thing.traits.unit and thing.traits.on_wall:  # a cabinet just over the fridge hangs on the wall
         strength = min(strength, WITHIN_BOX)
-    # Sinks and cabinets end level with their counter, which comes first.
-    if strength < LEVEL_WITH_TOP or not (holder.large and holder.traits.enclosure):
+    if not (holder.traits.unit and holder.traits.enclosure):  # a cabinet ends level with its counter
         strength += _smallness(holder)
     return Claim(strength, holder.id, _resting_predicate(thing, holder), confidence)
 
