@@ -48,6 +48,8 @@ def cut_boxes(frame: Frame, detections: Detections) -> Array:
     topped = np.array([category.split()[-1] in TOPPED for category in detections.categories])
     order, yields = _precedence(detections.boxes, detections.categories, topped)
     owners = np.full(patches.labels.shape, len(detections))
+    # A flat thing keeps clear of a solid one, or a cup beside a magazine would seem to stand on it.
+    crowded = np.zeros(patches.labels.shape, bool)
     for index in order:
         window = image.window(detections.boxes[index])
         if window is None or window.counts.sum() < LEAST_READ * window.room:
@@ -57,7 +59,9 @@ def cut_boxes(frame: Frame, detections: Detections) -> Array:
         if chosen is None:
             chosen = _solid(patches, window, free, floor)
         if chosen is None:
-            chosen = _flat(patches, window, free, frame.color)
+            chosen = _flat(patches, window, free & ~crowded[window.cells], frame.color)
+        else:
+            crowded[window.cells] = True
         if chosen is not None:
             owners[window.cells][chosen] = index
             rows, columns = window.cells
@@ -132,9 +136,9 @@ def _flat(patches: Patches, window: Window, free: Array, color: Array | None) ->
     surface = plane & window.inside
     if surface.sum() < FLAT_SHARE * window.room:
         return None
-    if color is not None:
-        surface = _without_corners(window, surface, plane & ~window.inside, color)
-    return surface & free if (surface & free).sum() >= FLAT_SHARE * surface.sum() else surface
+    if (surface & free).sum() >= FLAT_SHARE * surface.sum():  # else it is the same thing, boxed again
+        surface &= free
+    return surface if color is None else _without_corners(window, surface, plane & ~window.inside, color)
 
 
 def _without_corners(window: Window, surface: Array, rim: Array, color: Array) -> Array:

@@ -133,6 +133,16 @@ def test_colour_trims_the_corners_of_a_turned_flat_thing():
     assert (mask & diamond).sum() > 0.9 * (mask | diamond).sum()
 
 
+def test_a_flat_thing_keeps_clear_of_a_solid_one_in_its_box(view):
+    frame, truth = view
+    cup, paper = boxes_of(truth, ["cup", "paper"]).boxes
+    loose = (cup[0] - 2, cup[1], *paper[2:])
+    masks = cut_boxes(frame, Detections.from_boxes([cup, loose], ["cup", "paper"]))
+    left, top, right, bottom = cup.astype(int)
+    assert masks[1].sum() > 0.8 * truth["paper"].sum()
+    assert not masks[1, top - 2 : bottom + 2, left - 2 : right + 2].any()
+
+
 def test_an_object_without_readings_does_not_get_its_background(view):
     frame, truth = view
     blind = Frame(np.where(truth["cup"], 0, frame.depth), frame.intrinsics, frame.pose)
