@@ -121,7 +121,7 @@ def _solid(patches: Patches, window: Window, free: Array, floor: Array) -> Array
     # Pieces of a floor or table top show through gaps, and end inside the box only as the rest is hidden.
     level = patches.facing[:, 2] > LEVEL
     piece = floor.copy()
-    for support in np.flatnonzero(level & ~window.ends_inside & (patches.areas > LARGE_PLANE)):
+    for support in np.flatnonzero(level & ~window.ends_inside & (patches.areas > LARGE_PLANE)).tolist():
         piece |= level & _in_plane(patches, support, patches.centers)
     own = window.ends_inside & (~piece | (window.counts > FLAT_SHARE * window.room))
 
