@@ -12,10 +12,13 @@ from scenemem.model.jit import kernel
 
 MOST_SAMPLES = 900
 FINEST_SPACING = 0.008  # metres
-SAMPLES_ACROSS = 24  # along the diagonal of what is first seen of an object
+SAMPLES_ACROSS = 24  # along the diagonal of the most that is seen at once
 COARSEST_START = 0.05  # metres; only the cap on samples makes a cloud coarser than this
+COARSENING = 1.25
+DOUBTFUL_WEIGHT = 1  # such samples help alignment, but shape the box only where there is little else
 NEW_WEIGHT = 2
 FULL_WEIGHT = 6
+LEAST_TRUSTED = 12  # samples
 STRAY_SHARE = 0.01  # of the weight may lie beyond each face of the box
 
 
@@ -49,19 +52,23 @@ class Cloud(NamedTuple):
     def whole(self) -> CloudEdit:
         return CloudEdit(self.weights.tobytes(), self.points.tobytes(), self.spacing)
 
-    def absorbing(self, points: Array, weights: Array | None = None) -> CloudEdit:
-        """The edit that adds those of `points` whose voxels are empty, after reweighting to `weights`."""
+    def absorbing(
+        self, points: Array, weight: Array | int, across: float, weights: Array | None = None
+    ) -> CloudEdit:
+        """The edit that reweights to `weights`, then adds those of `points` whose voxels are empty.
+
+        `across` is the diagonal of the points' bounds.
+        """
         known = len(self.points)
-        spacing = self.spacing
-        if not spacing:
-            diagonal = float(np.linalg.norm(np.ptp(points, axis=0)))
-            spacing = min(max(diagonal / SAMPLES_ACROSS, FINEST_SPACING), COARSEST_START)
-        merged = np.full(known + len(points), NEW_WEIGHT, np.int8)
-        merged[:known] = self.weights if weights is None else weights
+        spacing = max(self.spacing, min(across / SAMPLES_ACROSS, COARSEST_START), FINEST_SPACING)
+        if spacing < COARSENING * self.spacing:
+            spacing = self.spacing  # each change of grid costs samples
+        merged = np.empty(known + len(points), np.int8)
+        merged[:known], merged[known:] = self.weights if weights is None else weights, weight
         everything = np.concatenate((self.points, points))
         table = np.empty(1 << (2 * len(merged)).bit_length(), np.int64)
         while _thin(everything, merged, spacing, table) > MOST_SAMPLES:
-            spacing *= 1.25
+            spacing *= COARSENING
         fresh = merged[known:] != 0
         edit_weights = merged[:known].tobytes() + merged[known:][fresh].tobytes()
         return CloudEdit(edit_weights, points.compress(fresh, axis=0).tobytes(), spacing)
@@ -71,7 +78,9 @@ class Cloud(NamedTuple):
 
     def fitted_box(self) -> Box:
         """The upright box of least perimeter, less the strays. Least area would tie on two faces of a box."""
-        x, y, z, length, width, height, yaw = _fit(self.points, self.weights, np.empty((3, 128)))
+        trusted = self.weights > DOUBTFUL_WEIGHT
+        weights = self.weights * trusted if np.count_nonzero(trusted) >= LEAST_TRUSTED else self.weights
+        x, y, z, length, width, height, yaw = _fit(self.points, weights, np.empty((3, 128)))
         return Box((x, y, z), (length, width, height), yaw)
 
     def bounding_box(self) -> Box:
@@ -123,13 +132,16 @@ def _span(points: Array, weights: Array, x: float, y: float, z: float, bins: Arr
     """Middle and length along a direction, between the weighted quantiles."""
     low, high, total = math.inf, -math.inf, 0.0
     for i in range(len(points)):
-        value = x * points[i, 0] + y * points[i, 1] + z * points[i, 2]
-        low, high = min(low, value), max(high, value)
+        if weights[i]:
+            value = x * points[i, 0] + y * points[i, 1] + z * points[i, 2]
+            low, high = min(low, value), max(high, value)
     count = bins.shape[1]
     for slot in range(count):
         bins[0, slot], bins[1, slot], bins[2, slot] = 0.0, math.inf, -math.inf
     scale = (count - 1) / max(high - low, 1e-9)
     for i in range(len(points)):
+        if not weights[i]:
+            continue
         value = x * points[i, 0] + y * points[i, 1] + z * points[i, 2]
         slot = int((value - low) * scale)
         bins[0, slot] += weights[i]
@@ -153,7 +165,7 @@ def _fit(
     total = 0
     for i in range(len(weights)):
         total += weights[i]
-    least = min(total // len(weights), NEW_WEIGHT + 1)
+    least = max(min(total // len(weights), NEW_WEIGHT + 1), 1)
     yaw, step = 0.0, math.pi / 16
     shortest = _perimeter(points, weights, least, yaw)
     for reach in (4, 2, 2):

@@ -38,7 +38,7 @@ def fuse(scene: SceneMap, view: View, held: Collection[int], settings: FusionSet
         )
     owners |= {piece.segment: id for id, pieces in matches.items() for piece in pieces}
     for segment, sighting in free.items():
-        if segment not in owners and sighting.pixels >= settings.least_pixels:
+        if segment not in owners and sighting.pixels >= min(settings.least_pixels, view.segments.size / 1000):
             owners[segment] = growth.start(scene, view, sighting)
             matches[owners[segment]] = [sighting]
 
@@ -150,7 +150,12 @@ def _is_displaced(scene: SceneMap, id: int, sighting: Sighting, look: Look | Non
     if track.status in ("gone", "held"):
         return True
     if look is not None and sighting.segment in look.overlaps:
-        return look.far_through >= DISPLACED_SHARE and sighting.category == track.category
+        return (
+            look.far_through >= DISPLACED_SHARE
+            and sighting.category == track.category
+            and track.clear_sightings > 0
+            and sighting.reliable
+        )
     reach = (track.box.diagonal + sighting.box.diagonal) / 2 if track.box else 0.0
     moved = track.box is not None and math.dist(track.box.center, sighting.box.center) > reach
     return moved and sighting.source_id in track.source_ids
@@ -175,7 +180,9 @@ def _settle(
     for id, pieces in matches.items():
         if (track := scene.resolve(id)) is None:
             continue
-        presence.sighted(scene, view, track, pieces[0], settings)
+        if settings.method != "paper":
+            identity.merge_if_enclosed(scene, track, view.time, settings)
+        presence.sighted(scene, view, scene.resolve(id) or track, pieces[0], settings)
         if (track := scene.resolve(id)) is not None and track.status == "present":
             qualities[track.id] = sum(piece.pixels * max(piece.score, 0.01) for piece in pieces)
     update_keyframes(scene, view, qualities)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from scenemem.fusion import history
-from scenemem.fusion.cloud import EMPTY, FULL_WEIGHT, Cloud
+from scenemem.fusion.cloud import DOUBTFUL_WEIGHT, EMPTY, FULL_WEIGHT, NEW_WEIGHT, Cloud
 from scenemem.fusion.projection import BARE, FAR_THROUGH, THROUGH, UNSEEN, Look
 from scenemem.fusion.records import Track
 from scenemem.fusion.scene_map import SceneMap
@@ -72,6 +72,7 @@ def grow(
         observations=track.observations + 1,
         first_seen=min(track.first_seen, view.time) if track.observations else view.time,
         last_seen=max(track.last_seen, view.time) if track.observations else view.time,
+        clear_sightings=track.clear_sightings + first.reliable,
         last_look=view.camera,
         reach=max(track.reach, first.distance / view.focal_length),
         divided=track.divided + 1 if len(pieces) > 1 else max(track.divided - whole, 0),
@@ -133,30 +134,33 @@ def _reshape(
     weights = None
     if look is not None and len(own.points) == len(look.states) and view.time >= track.last_seen:
         weights = _reweighted(own, look, pieces, len(view.lifted.pixels))
-    seen: dict[str, list[Array]] = {} if weights is None else {track.category: []}
+    seen: dict[str, list[Sighting]] = {} if weights is None else {track.category: []}
     for sighting in (*pieces, *twins):
-        seen.setdefault(track.category if track.pinned else sighting.category, []).append(sighting.points)
+        seen.setdefault(track.category if track.pinned else sighting.category, []).append(sighting)
 
     changed = set()
     for category, parts in seen.items():
         if category in ranking[:MOST_CLOUDS]:
             cloud = scene.cloud(track.id, category)
-            points = parts[0] if len(parts) == 1 else np.concatenate([EMPTY.points, *parts])
-            edit = cloud.absorbing(points, weights if category == track.category else None)
+            edit = cloud.absorbing(
+                np.concatenate([EMPTY.points, *(part.points for part in parts)]),
+                NEW_WEIGHT if all(part.reliable for part in parts) else DOUBTFUL_WEIGHT,
+                max((part.box.diagonal for part in parts), default=0.0),
+                weights if category == track.category else None,
+            )
             if edit.weights != cloud.weights.tobytes() and any(edit.weights):
                 scene.edit_cloud(track.id, category, edit)
-                if edit.added or 0 in edit.weights:
-                    changed.add(category)
+                changed.add(category)
     for category in [name for name in scene.clouds.get(track.id, ()) if name not in ranking[:MOST_CLOUDS]]:
         scene.edit_cloud(track.id, category, None)
     return changed
 
 
 def _reweighted(cloud: Cloud, look: Look, pieces: Sequence[Sighting], segments: int) -> Array:
-    """Samples gain in the object's masks, and lose outside them: spill and opened doors wear away."""
+    """Samples gain in the object's reliable masks, and lose outside them: spill and opened doors wear away."""
     change = np.full(segments - UNSEEN, -1, np.int8)
     change[BARE], change[THROUGH], change[FAR_THROUGH], change[UNSEEN] = -1, -2, -FULL_WEIGHT, 0
     for piece in pieces:
-        change[piece.segment] = 1
+        change[piece.segment] = piece.reliable
     weights = cloud.weights + change.take(look.states)
     return np.maximum(np.minimum(weights, FULL_WEIGHT, out=weights), 0, out=weights)

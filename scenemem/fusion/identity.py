@@ -7,6 +7,7 @@ import numpy as np
 
 from scenemem.fusion import history
 from scenemem.fusion.alignment import Matches
+from scenemem.fusion.cloud import SAMPLES_ACROSS
 from scenemem.fusion.growth import MOST_SOURCE_IDS, fitted, relabelled
 from scenemem.fusion.projection import Look
 from scenemem.fusion.records import Track
@@ -18,6 +19,7 @@ from scenemem.relations.vocabulary import FAMILY
 
 MOST_APART = 4
 TOUCHING = 0.06  # metres
+ENCLOSING_MARGIN = 0.02  # metres
 MOVED = 0.12  # metres; a smaller shift is not worth an event
 SIZE_RATIO = 2.2  # between two partial views of one thing
 UNLIKE = 0.5  # cosine below which two appearances are different things
@@ -71,13 +73,43 @@ def merge_if_covered(
     return False
 
 
+def merge_if_enclosed(scene: SceneMap, track: Track, time: float, settings: FusionSettings) -> None:
+    """Merge namesakes of which one lies in the other's box, unless they have been seen apart.
+
+    Such parts of one thing may never show in one frame: its two sides, or its top and a far leg.
+    """
+    for other in scene.tracks_within(track.box) if track.box else ():
+        if other.id == track.id or other.category != track.category or (other.pinned and track.pinned):
+            continue
+        older, newer = sorted((track, other), key=lambda each: each.id)
+        if older.apart.get(newer.id, 0) <= 0 and (
+            _encloses(scene, track, other) or _encloses(scene, other, track)
+        ):
+            merge(scene, older.id, newer.id, time, settings)
+            return
+
+
+def _encloses(scene: SceneMap, outer: Track, inner: Track) -> bool:
+    if outer.box is None or inner.box is None or inner.box.diagonal > outer.box.diagonal:
+        return False
+    if math.dist(outer.box.center, inner.box.center) > (outer.box.diagonal - 0.5 * inner.box.diagonal) / 2:
+        return False
+    points = scene.cloud(inner.id).points
+    return len(points) > 0 and np.count_nonzero(outer.box.contains(points, ENCLOSING_MARGIN)) >= 0.8 * len(
+        points
+    )
+
+
 def merge(scene: SceneMap, one: int, other: int, time: float, settings: FusionSettings) -> Track:
     """Two objects are one. The id that users have known longer stays."""
     kept, lost = sorted(
         (scene.tracks[one], scene.tracks[other]), key=lambda track: (track.debut is None, track.id)
     )
     for category, cloud in scene.clouds.get(lost.id, {}).items():
-        scene.edit_cloud(kept.id, category, scene.cloud(kept.id, category).absorbing(cloud.points))
+        edit = scene.cloud(kept.id, category).absorbing(
+            cloud.points, cloud.weights, cloud.spacing * SAMPLES_ACROSS
+        )
+        scene.edit_cloud(kept.id, category, edit)
     track = _fold_into(scene, kept, lost)
     best = max(kept, lost, key=lambda each: each.best_view)
     cloud = scene.cloud(track.id)
@@ -109,6 +141,7 @@ def _fold_into(scene: SceneMap, kept: Track, lost: Track) -> Track:
         pinned=lead.pinned,
         observations=kept.observations + lost.observations,
         views=kept.views + lost.views,
+        clear_sightings=kept.clear_sightings + lost.clear_sightings,
         first_seen=min(kept.first_seen, lost.first_seen),
         last_seen=max(kept.last_seen, lost.last_seen),
         reach=max(kept.reach, lost.reach),
@@ -146,7 +179,13 @@ def welcome_back(scene: SceneMap, track: Track, time: float, settings: FusionSet
     known += [
         other
         for id in scene.by_category["present", track.category]
-        if (other := scene.tracks[id]).box is None or (other.absence >= 0.5 and _could_be(other, track))
+        if (other := scene.tracks[id]).box is None
+        or (
+            other.absence >= 0.5
+            and other.clear_sightings
+            and track.clear_sightings
+            and _could_be(other, track)
+        )
     ]
     if known:
         relocate(
@@ -213,10 +252,7 @@ def _could_be(old: Track, new: Track) -> bool:
 
 def _is_newcomer(scene: SceneMap, new: Track, old: Track, now: float) -> bool:
     """Or is it a twin that was there all along, and only came into view later?"""
-    debut = scene.events.get(new.debut or 0)
-    if debut is None:
-        return False
-    if debut.kind == "appeared" or new.first_seen - old.last_seen >= 0.3 * (now - old.last_seen):
+    if new.newcomer or new.first_seen - old.last_seen >= 0.3 * (now - old.last_seen):
         return True
     return (
         sum(keyframe.timestamp > new.first_seen for keyframe in scene.keyframes.values()) <= RECENT_KEYFRAMES

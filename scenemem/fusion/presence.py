@@ -13,7 +13,7 @@ from scenemem.fusion.sighting import Sighting, View
 
 RESOLVED_PIXELS = 25  # an object that would show smaller than this is not expected to be found
 SURE_PIXELS = 60  # a smaller mask is never a confident sighting
-SURE_SCORE = 0.92  # believed even where earlier frames looked and found nothing
+SURE_SCORE = 0.88  # believed even where earlier frames looked and found nothing
 ESTABLISHED_VIEWS = 4  # after this many viewpoints, misses alone no longer cast doubt
 MISSES_A_SIGHTING = 3  # for each viewpoint, tolerated before an object is doubted
 FLAT = 0.06  # metres; depth cannot tell whether something thinner is there
@@ -27,24 +27,19 @@ def sighted(scene: SceneMap, view: View, track: Track, sighting: Sighting, setti
         return
     if settings.method != "paper":
         repeated = track.observations >= 3 or (track.observations == 2 and track.confidence > 0.6)
-        confident = sighting.score >= settings.confident_score and sighting.pixels >= SURE_PIXELS
+        needed = settings.confident_score if sighting.reliable else max(settings.confident_score, SURE_SCORE)
+        confident = sighting.score >= needed and sighting.pixels >= min(SURE_PIXELS, view.segments.size / 400)
         if not (repeated or confident) or _doubtful(track, 1.5):
             return
         if identity.welcome_back(scene, track, view.time, settings):
             return
     clear, empty = earlier_looks(scene, track.box, track.first_seen)
-    if (
-        settings.method != "paper"
-        and not repeated
-        and clear >= 2
-        and not empty
-        and sighting.score < SURE_SCORE
-    ):
+    if settings.method != "paper" and not repeated and clear >= 2 and sighting.score < SURE_SCORE:
         return
     debut = history.record(
-        scene, "appeared" if empty or clear >= 2 else "first_seen", track, view.time, after=track.box.center
+        scene, "appeared" if empty > clear / 2 else "first_seen", track, view.time, after=track.box.center
     )
-    scene.revise(track.id, status="present", debut=debut)
+    scene.revise(track.id, status="present", debut=debut, newcomer=empty > clear / 2 or clear >= 3)
 
 
 def missed(scene: SceneMap, view: View, look: Look, settings: FusionSettings) -> None:
@@ -78,9 +73,9 @@ def missed(scene: SceneMap, view: View, look: Look, settings: FusionSettings) ->
     if track.status == "candidate":
         if (track.absence >= 1 or track.missed_run >= DISCARD_AFTER) and _doubtful(track) and not valued:
             scene.remove(track.id)
-    elif track.absence >= 1:
+    elif track.absence >= 1 and (track.clear_sightings or track.observations > 4 or valued):
         identity.depart(scene, track, view.time, settings)
-    elif _doubtful(track) and not valued and absence < 0.5:
+    elif not valued and (track.absence >= 1 or (_doubtful(track) and absence < 0.5)):
         history.retract(scene, track.id)
         scene.revise(track.id, status="candidate", debut=None)
 

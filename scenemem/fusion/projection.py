@@ -189,6 +189,8 @@ def _classify(
     fx, fy, cx, cy = intrinsics[0, 0], intrinsics[1, 1], intrinsics[0, 2] + 0.5, intrinsics[1, 2] + 0.5
     for number in range(len(boxes)):
         thickness = max(boxes[number, 3], boxes[number, 4], boxes[number, 5])
+        # Surfaces are seen aslant, and noise makes them more than one voxel thick.
+        footprint = 0.5 * fx * fy * spacings[number] ** 2
         total = in_image = visible = through = far_through = pixels = distance = 0.0
         for i in range(starts[number], starts[number + 1]):
             weight = float(weights[i])
@@ -221,13 +223,13 @@ def _classify(
                     states[i] = FAR_THROUGH if far else THROUGH
                     through += weight
                     far_through += weight * far
-                    pixels += per_metre * per_metre
+                    pixels += max(footprint * per_metre * per_metre, 1.0)
                 elif reading > 0 and 0 < z - reading < thickness and segments[v, u] >= 0:
                     overlaps[number, segments[v, u], 2] += weight
                 continue
             states[i] = segments[v, u]
             visible += weight
-            pixels += per_metre * per_metre
+            pixels += max(footprint * per_metre * per_metre, 1.0)
             if states[i] >= 0:
                 overlaps[number, states[i], 1] += weight
         for segment in range(overlaps.shape[1]):
@@ -236,8 +238,7 @@ def _classify(
             overlaps[number, segment, 2] /= total
         totals[number, 0], totals[number, 1] = in_image / total, visible / total
         totals[number, 2], totals[number, 3] = through / total, far_through / total
-        # Surfaces are seen aslant, and noise makes them more than one voxel thick.
-        totals[number, 4] = 0.5 * pixels * fx * fy * spacings[number] ** 2
+        totals[number, 4] = pixels
         totals[number, 5] = distance / max(in_image, 1.0)
 
 

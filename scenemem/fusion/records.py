@@ -29,6 +29,8 @@ class Track(msgspec.Struct, frozen=True, array_like=True):
 
     views: int = 0
     """Sightings from distinct viewpoints."""
+    clear_sightings: int = 0
+    """Sightings whose points were reliable."""
     viewpoint: tuple[float, ...] = ()
     """Position and forward axis of the camera at the last distinct viewpoint."""
     last_look: tuple[float, ...] = ()
@@ -50,6 +52,8 @@ class Track(msgspec.Struct, frozen=True, array_like=True):
 
     debut: int | None = None
     """The event that announced it."""
+    newcomer: bool = False
+    """Earlier frames saw its place without it."""
     changed_at: float | None = None
     """When it last moved, left or was relabelled; older frames no longer describe it."""
     keyframe: int | None = None

@@ -15,6 +15,9 @@ from scenemem.model.properties import FURTHEST_PLACE
 from scenemem.perception.lifting import Lifted, lift
 from scenemem.perception.segments import segment_image
 
+LEAST_CORE = 0.15  # share of a mask
+CLEAR_OF_NOISE = 4.0  # times the depth noise
+
 
 class Sighting(NamedTuple):
     """One detection. `segment` is its number in the segment image, which twins share."""
@@ -25,6 +28,8 @@ class Sighting(NamedTuple):
     score: float
     pixels: float
     distance: float
+    reliable: bool
+    """Whether its points can be taken at their word: it is not all rim, nor small beside the depth noise."""
     points: Array
     box: Box
     source_id: str | None
@@ -87,6 +92,7 @@ def look(frame: Frame, detections: Detections | None, settings: FusionSettings) 
             if not pixels[segment] or names & STRUCTURE_CATEGORIES or names & settings.transient:
                 continue
             x0, y0, z0, x1, y1, z1 = bounds[segment]
+            box = Box(((x0 + x1) / 2, (y0 + y1) / 2, (z0 + z1) / 2), (x1 - x0, y1 - y0, z1 - z0))
             sightings[index] = Sighting(
                 segment,
                 detections.categories[index],
@@ -94,8 +100,10 @@ def look(frame: Frame, detections: Detections | None, settings: FusionSettings) 
                 score,
                 pixels[segment],
                 distances[segment],
+                lifted.cores[segment] >= LEAST_CORE
+                and box.diagonal > CLEAR_OF_NOISE * settings.depth_slack_growth * distances[segment] ** 2,
                 lifted.of(segment),
-                Box(((x0 + x1) / 2, (y0 + y1) / 2, (z0 + z1) / 2), (x1 - x0, y1 - y0, z1 - z0)),
+                box,
                 detections.ids[index] if detections.ids else None,
                 None if detections.embeddings is None else detections.embeddings[index],
             )

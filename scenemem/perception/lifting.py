@@ -11,6 +11,7 @@ from scenemem.model.jit import kernel
 
 SAMPLES = 600  # about how many points stand for one segment, however large
 RIM_SLOPE = 2.5  # steepest depth change, in pixel widths a pixel, at which a rim is still the same surface
+OFF_CENTRE = 0.003  # metres of contrast a pixel, at 1 m: more than depth noise could give
 DEPTH_BIN = 0.025  # an empty bin of this relative width separates an object from what is behind it
 DEPTH_BINS = 400
 NEAREST_DEPTH = 0.02  # metres
@@ -19,7 +20,8 @@ NEAREST_DEPTH = 0.02  # metres
 class Lifted(NamedTuple):
     """Segment i has `points[starts[i]:starts[i + 1]]`, which stand for `pixels[i]` pixels.
 
-    `bounds` are (N, 6), the lowest then the highest corner; `distances` are mean depths in metres.
+    `bounds` are (N, 6), the lowest then the highest corner; `distances` are mean depths in metres; `cores`
+    are the shares of the segments that lie further in than the rim.
     """
 
     points: Array
@@ -27,6 +29,7 @@ class Lifted(NamedTuple):
     pixels: Array
     bounds: Array
     distances: Array
+    cores: Array
 
     def of(self, index: int) -> Array:
         return self.points[self.starts[index] : self.starts[index + 1]]
@@ -42,20 +45,23 @@ def lift(frame: Frame, segments: Array, count: int, *, rim: int, max_range: floa
         np.zeros(count),
         np.zeros((count, 6)),
         np.zeros(count),
+        np.zeros(count),
     )
-    rim = max(rim, round(rim * segments.shape[1] / 640))
+    width = max(segments.shape)
+    rim = min(max(rim, round(rim * width / 640)), math.ceil(width / 80))
     camera = np.empty((2 * SAMPLES, 3))
     bins = np.empty(DEPTH_BINS, np.int64)
     for index, area in enumerate(areas.tolist()):
         stride = max(1, round(math.sqrt(area / SAMPLES) + 0.25))
-        found = tried = 0
+        found = tried = core = 0
         if area:
-            found, tried = _sample(
+            found, tried, core = _sample(
                 frame.depth, segments, index, windows, stride, rim, frame.intrinsics, max_range, camera
             )
         if rim and found:
             found = _keep_main_depths(camera, found, stride / frame.intrinsics[0, 0], bins)
         lifted.pixels[index] = area * found / max(tried, 1)
+        lifted.cores[index] = core / max(tried, 1)
         _to_world(
             camera, found, frame.pose, index, lifted.points, lifted.starts, lifted.bounds, lifted.distances
         )
@@ -90,21 +96,39 @@ def _measure(segments: Array, areas: Array, windows: Array) -> None:
 
 
 @kernel
-def _inward(segments: Array, u: int, v: int, du: int, dv: int, rim: int) -> int:
-    """Steps along (du, dv) to `rim` pixels inside the segment, or to its middle where it is thin."""
+def _inward(depth: Array, segments: Array, u: int, v: int, du: int, dv: int, rim: int) -> int:
+    """Steps along (du, dv) to a pixel that is surely the object's: one that is `rim` pixels inside.
+
+    A mask too thin for that may lie mostly beside its object. There, it is the pixel whose depth
+    stands out most from both sides of the mask.
+    """
     height, width = segments.shape
     index = segments[v, u]
+    room_ahead, room_behind = du * (width - 1 - u) + dv * (height - 1 - v), du * u + dv * v
     ahead = behind = 0
-    while ahead < 2 * rim:
-        if segments[min(v + (ahead + 1) * dv, height - 1), min(u + (ahead + 1) * du, width - 1)] != index:
-            break
+    while ahead < 2 * rim and (
+        ahead >= room_ahead or segments[v + (ahead + 1) * dv, u + (ahead + 1) * du] == index
+    ):
         ahead += 1
-    while behind < 2 * rim:
-        if segments[max(v - (behind + 1) * dv, 0), max(u - (behind + 1) * du, 0)] != index:
-            break
+    while behind < 2 * rim and (
+        behind >= room_behind or segments[v - (behind + 1) * dv, u - (behind + 1) * du] == index
+    ):
         behind += 1
-    wanted = min(rim, (ahead + behind) // 2)
-    return max(wanted - behind, 0) - max(wanted - ahead, 0)
+    if ahead + behind >= 2 * rim:
+        return min(max(max(rim - behind, 0) - max(rim - ahead, 0), -room_behind), room_ahead)
+
+    out_ahead, out_behind = min(ahead + 2, room_ahead), min(behind + 2, room_behind)
+    one, other = (
+        depth[v + out_ahead * dv, u + out_ahead * du],
+        depth[v - out_behind * dv, u - out_behind * du],
+    )
+    best, most = 0, -math.inf
+    for step in range(-behind, ahead + 1):
+        z = depth[v + step * dv, u + step * du]
+        contrast = min(abs(z - one), abs(z - other)) - OFF_CENTRE * z * z * abs(step - (ahead - behind) / 2)
+        if z > 0 and contrast > most:
+            best, most = step, contrast
+    return best
 
 
 @kernel
@@ -118,12 +142,12 @@ def _sample(
     intrinsics: Array,
     max_range: float,
     camera: Array,
-) -> tuple[int, int]:
+) -> tuple[int, int, int]:
     """Fill `camera` with points; a rim pixel that does not continue the core gives way to the core's."""
     height, width = depth.shape
     fx, fy, cx, cy = intrinsics[0, 0], intrinsics[1, 1], intrinsics[0, 2], intrinsics[1, 2]
     left, top, right, bottom = windows[index, 0], windows[index, 1], windows[index, 2], windows[index, 3]
-    found = tried = 0
+    found = tried = core = 0
     for row in range((bottom - top) // stride + 1):
         # Staggered both ways, so that thin legs and straight edges are not stepped over.
         first = left + (row * 0.618 % 1.0) * stride
@@ -135,16 +159,16 @@ def _sample(
             z = float(depth[v, u])
             before, after = max(u - rim, 0), min(u + rim, width - 1)
             above, below = max(v - rim, 0), min(v + rim, height - 1)
-            if not (
+            if (
                 segments[above, before] == index
                 and segments[above, after] == index
                 and segments[below, before] == index
                 and segments[below, after] == index
             ):
-                inner_u = min(max(u + _inward(segments, u, v, 1, 0, rim), 0), width - 1)
-                inner_v = min(max(v + _inward(segments, u, v, 0, 1, rim), 0), height - 1)
-                if segments[inner_v, inner_u] != index:
-                    continue
+                core += 1
+            else:
+                inner_u = u + _inward(depth, segments, u, v, 1, 0, rim)
+                inner_v = v + _inward(depth, segments, inner_u, v, 0, 1, rim)
                 inner = float(depth[inner_v, inner_u])
                 steps = max(abs(inner_u - u), abs(inner_v - v))
                 if abs(z - inner) > RIM_SLOPE * steps * inner / fx:
@@ -160,7 +184,7 @@ def _sample(
                 z = total / weight
             camera[found, 0], camera[found, 1], camera[found, 2] = (u - cx) * z / fx, (v - cy) * z / fy, z
             found += 1
-    return found, tried
+    return found, tried, core
 
 
 @kernel
