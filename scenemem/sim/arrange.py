@@ -22,7 +22,11 @@ GAP = 0.04  # metres between two groups, at least
 OFF_WALL = 0.1  # metres from a free-standing group to the walls, at least
 OFF_CENTRE = 0.4  # metres by which a group may miss the middle of the one that it faces
 TRIES_A_GROUP = 60
-TRIES_A_ROOM = 2000  # the tables as they are need a few dozen at worst
+TRIES_A_ROOM = 200  # a room without doors has needed 19 at worst
+
+
+class DoesNotFit(SceneMemoryError):
+    """No way was found to furnish a plot."""
 
 
 class Plot(NamedTuple):
@@ -49,7 +53,7 @@ def arrange(groups: Sequence[Group], plot: Plot, rng: np.random.Generator) -> li
         things = _attempt(chosen, plot, rng)
         if things and _floor_is_connected(things, plot.floor):
             return things
-    raise SceneMemoryError(f"the furniture does not fit a floor of {plot.floor}; try another seed")
+    raise DoesNotFit(f"the furniture does not fit a floor of {plot.floor}; try another seed")
 
 
 def overlapping(boxes: Array, box: Array, margin: float = 0.0) -> Array:

@@ -16,6 +16,7 @@ NARROWEST_ROOM = 2.5  # metres
 DOOR_WIDTH = 0.9  # metres: an agent fits through wherever the grid's lines fall
 DOOR_POST = 0.15  # metres of wall beside a doorway, at least
 DOOR_CLEARANCE = 0.8  # metres of free floor either side of a doorway
+SIDE_DOOR_PLAY = 0.6  # metres: doors within a row stay by the middle wall, to leave two corners free
 # Doors go first between rooms that people walk through.
 PRIVACY = {"living room": 0, "kitchen": 1, "bedroom": 3, "bathroom": 7}
 HALF = WALL_THICKNESS / 2
@@ -68,7 +69,8 @@ def _doors(cells: Sequence[Rect], kinds: Sequence[str], rng: np.random.Generator
         slack = shared.max() - DOOR_WIDTH - 2 * (DOOR_POST + HALF)
         if shared.min() == 0 and slack > 0 and joined.merge(first, second):
             along = shared / shared.max()
-            start = low + along * (DOOR_POST + HALF + rng.uniform(0, slack))
+            offset = rng.uniform(0, slack if along[0] else SIDE_DOOR_PLAY)
+            start = low + along * (DOOR_POST + HALF + (slack - offset if low[1] < 0 else offset))
             doors.append(Rect(*start.tolist(), *(start + along * DOOR_WIDTH).tolist()))
     return doors
 

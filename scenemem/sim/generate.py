@@ -3,20 +3,22 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from numbers import Integral
 
 import numpy as np
 
 from scenemem.model.errors import InputError
-from scenemem.sim.arrange import Plot, arrange
+from scenemem.sim.arrange import DoesNotFit, Plot, arrange
 from scenemem.sim.floor_plan import floor_plan
 from scenemem.sim.furnishings import furnishing
 from scenemem.sim.room import Area, Rect, Room, Thing, walls_around
 from scenemem.sim.scatter import scatter
 
 KINDS = ("kitchen", "living room", "bedroom", "bathroom")
-MAX_ROOMS = 100
+MAX_ROOMS = 40
+TRIES_A_HOUSE = 20  # doors may happen to leave a room too little wall
 LONGEST_ASPECT = 1.25
 
 
@@ -34,11 +36,17 @@ def generate_house(seed: int = 0, rooms: int | Sequence[str] = KINDS) -> Room:
     """Furnished rooms joined by open doorways. `rooms` lists their kinds, or says how many there are."""
     kinds = _kinds(rooms)
     rng = _generator(seed, kinds)
-    kinds = [kinds[index] for index in rng.permutation(len(kinds))]
+    for _ in range(TRIES_A_HOUSE):
+        with suppress(DoesNotFit):
+            return _house(f"house {seed}", [kinds[index] for index in rng.permutation(len(kinds))], rng)
+    raise DoesNotFit(f"no floor plan was found for house {seed}; try another seed")
+
+
+def _house(name: str, kinds: Sequence[str], rng: np.random.Generator) -> Room:
     plan = floor_plan(kinds, [rng.uniform(*furnishing(kind).area) for kind in kinds], rng)
     things = _named([_furnish(kind, plot, rng) for kind, plot in zip(kinds, plan.plots, strict=True)])
     areas = tuple(map(Area, _numbered(kinds), kinds, (plot.floor for plot in plan.plots)))
-    return Room(f"house {seed}", things, plan.walls, plan.floors, areas=areas, kind="house")
+    return Room(name, things, plan.walls, plan.floors, areas=areas, kind="house")
 
 
 def _kinds(rooms: int | Sequence[str]) -> list[str]:
