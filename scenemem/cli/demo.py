@@ -80,7 +80,7 @@ def demo(
     else:
         options = {"--scene": None if scene == "default" else scene, "--database": database, "--user": user}
         given = [word for option, value in options.items() if value for word in (option, value)]
-        command = shlex.join(["scenemem", "ask", memory, "How many chairs are there?", *given])
+        command = shlex.join(["scenemem", "ask", memory, "Where is the toaster?", *given])
         typer.echo(f"\nThe memory is kept. Next: {printable(command)}")
 
 
