@@ -103,7 +103,7 @@ def load_room(source: Source | Mapping | Sequence, *, layouts: Source | None = N
     """
     if isinstance(source, str | PathLike):
         path = Path(source)
-        where, name, raw = str(path), re.sub(r"(?i)(\.json)?(\.gz)?$", "", path.name), _read(path)
+        where, name, raw = str(path), re.sub(r"(?i)(\.json)?(\.gz)?$", "", path.name), read_json(path)
         folder = path.absolute().parent
         layouts = layouts or next(
             (f / LAYOUTS for f in (folder, folder.parent) if (f / LAYOUTS).is_file()), None
@@ -144,7 +144,7 @@ def load_rooms(folder: Source, *, layouts: Source | None = None) -> list[Room]:
     return [load_room(path, layouts=layouts) for path in room_files(folder)]
 
 
-def _read(path: Path) -> Any:
+def read_json(path: Path) -> Any:
     try:
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)
@@ -172,7 +172,7 @@ def _layout(path: Source | None, scene: str) -> tuple[Point, ...] | None:
 
 @lru_cache(maxsize=4)
 def _layouts(path: Path, _modified: int) -> dict[str, _Layout]:
-    return _parse(_read(path), dict[str, _Layout], str(path))
+    return _parse(read_json(path), dict[str, _Layout], str(path))
 
 
 def _room(metadata: _Metadata, name: str, reachable: tuple[Point, ...] | None) -> Room:
