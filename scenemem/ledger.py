@@ -72,7 +72,7 @@ class Ledger:
         with self.lock:
             log, changes = self._decide(scene := self.loaded(), change)
             try:
-                earlier = self._pending and self._pending.commit
+                earlier = self._pending.commit if self._pending else None
                 failed = earlier is not None and earlier.exception() is not None
             except BaseException:
                 scene.undo(log)
@@ -81,7 +81,7 @@ class Ledger:
                 scene.undo(log)
                 self.settle()
                 log, changes = self._decide(self.loaded(), change)
-            commit = self.store and self._committer.submit(self.store.commit, changes)
+            commit = self._committer.submit(self.store.commit, changes) if self.store else None
             self._pending = Pending(change, log, changes, commit)
             return self._pending
 

@@ -12,13 +12,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scenemem.fusion import edits, history, public
+from scenemem.fusion.correction import correct_poses
 from scenemem.fusion.fuse import fuse
 from scenemem.fusion.records import Track
 from scenemem.fusion.scene_map import SceneMap
 from scenemem.fusion.settings import FusionSettings, Preset, resolve
 from scenemem.fusion.sighting import look
 from scenemem.ledger import Change, Ledger, Pending
-from scenemem.model.arrays import Array
+from scenemem.model.arrays import Array, rigid_transform
 from scenemem.model.categories import normalize_category
 from scenemem.model.changes import ChangeSet
 from scenemem.model.detections import Detections
@@ -199,7 +200,7 @@ class SceneMemory:
             if track := scene.resolve(_number(id)):
                 return public.scene_object(scene, track)
             surface = scene.surfaces.get(_number(id))
-            return surface and public.structure_object(surface)
+            return public.structure_object(surface) if surface else None
 
     def points(self, id: Id) -> Array:
         """(n, 3) samples of an object's surface, as seen under its present category."""
@@ -231,7 +232,7 @@ class SceneMemory:
 
     @property
     def source_to_world(self) -> Array | None:
-        """The 4x4 that took the frames' source to our axes, if they came with one."""
+        """The 4x4 that took the source's axes to ours, from the first frame that came with one."""
         with self._reading() as scene:
             flat = scene.header.source_to_world
         return None if flat is None else np.reshape(flat, (4, 4))
@@ -266,7 +267,7 @@ class SceneMemory:
         yaw: float | None = None,
         **properties: Any,
     ) -> SceneObject:
-        """Tell the memory of an object. Without a `center` it is only known to exist. Its category is pinned."""
+        """Tell the memory of an object. Its category is pinned; with no `center`, it has no place."""
         name, box = normalize_category(category), checked_box(None, center, size, yaw)
         extras, now = checked_properties(properties, public.RESERVED_KEYS), time.time()
 
@@ -304,6 +305,19 @@ class SceneMemory:
     def forget(self, id: Id) -> None:
         """Delete an object with its edges and history. If it is seen again, it is a new object."""
         self._edit(lambda scene: edits.forget(scene, _track(scene, id).id))
+
+    def correct_poses(self, poses: Mapping[float, ArrayLike]) -> ChangeSet:
+        """Move the map after a loop closure. `poses` gives frames' true 4x4 poses by their timestamps.
+
+        Frames between those given move by a blend, later ones like the last, and earlier ones not at all.
+        """
+        if not isinstance(poses, Mapping):
+            raise InputError(f"poses must map timestamps to 4x4 poses, got {type(poses).__name__}")
+        checked = {
+            unix_seconds("a key of poses", t): rigid_transform(f"the pose at {t}", p)
+            for t, p in poses.items()
+        }
+        return self._edit(partial(correct_poses, poses=checked, settings=self.settings))
 
     def prune(self, before: float) -> None:
         """Drop the events, departed objects, candidates and unused keyframes older than a Unix time."""

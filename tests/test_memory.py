@@ -7,7 +7,7 @@ import scenemem as sm
 from scenemem.fusion import journal
 from tests.boxworld import CARD, MUG, TABLE, around, categories, eventful, one, shot, state, triples, walk
 
-NODES = "MATCH (n:SceneMem {scene: $scene}) RETURN n.id AS id, labels(n) AS labels, properties(n) AS p ORDER BY id"
+NODES = "MATCH (n:SceneMem {scene: $scene}) RETURN labels(n) AS labels, properties(n) AS p ORDER BY n.id"
 EDGES = """MATCH (a:SceneMem {scene: $scene})-[r]->(b) WHERE r.family IS NOT NULL
            RETURN a.id AS a, toLower(type(r)) AS t, b.id AS b, r.confidence AS c ORDER BY a, b"""
 
@@ -48,7 +48,8 @@ def test_a_frame_is_in_the_database_when_observe_returns(memory):
         1,
     )
     assert [mug[axis] for axis in "xyz"] == pytest.approx(MUG.center, abs=0.02)
-    on = "MATCH (a:Object {scene: $scene})-[r {family: 'on'}]->(b:Object) RETURN a.category AS a, b.category AS b"
+    on = """MATCH (a:Object {scene: $scene})-[r {family: 'on'}]->(b:Object)
+            RETURN a.category AS a, b.category AS b"""
     assert memory.query(on) == [{"a": "mug", "b": "dining table"}]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from scenemem.fusion.containers import is_opened
 from scenemem.fusion.projection import Look, Overlap
 from scenemem.fusion.records import Track
 from scenemem.fusion.scene_map import SceneMap
@@ -42,7 +43,7 @@ def align_by_projection(looks: Mapping[int, Look], sightings: Mapping[int, Sight
 def _agreement(look: Look, overlap: Overlap, sighting: Sighting) -> float:
     """A score for ranking, or 0 if the segment cannot be this object."""
     track = look.track
-    cover, holds, behind, explained, boxed = overlap
+    cover, holds, behind, explained, boxed, beyond = overlap
     named = share(track, sighting.category)
     # The object's far side counts a little: from a new direction, little else of it may be known.
     shown = look.visible + look.through
@@ -53,6 +54,8 @@ def _agreement(look: Look, overlap: Overlap, sighting: Sighting) -> float:
         piece_of_it = explained >= 0.6 and holds > 0
         other_side = boxed >= 0.6 and (cover >= 0.2 or look.visible < 0.3)
         possible = contains_it or piece_of_it or other_side or (cover >= 0.3 and fits >= 0.35)
+        if not possible and is_opened(look, overlap, sighting):
+            possible, cover = True, holds + beyond + 0.3 * behind
     else:
         possible = overlap.cover >= 0.35 and explained >= 0.45 and overlap.cover + explained >= 1.1
     if not possible:
@@ -73,7 +76,7 @@ def _nudged(looks: Mapping[int, Look], sightings: Mapping[int, Sighting]) -> lis
         for id, look in looks.items()
         if look.through > look.visible and (box := look.track.box) is not None
         for segment, sighting in sightings.items()
-        if sighting.category == look.track.category
+        if sighting.category == look.track.seen_as
         and (gap := math.dist(box.center, sighting.box.center)) < NUDGE
     ]
 
@@ -83,7 +86,7 @@ def _is_another_piece(look: Look, sighting: Sighting, first: Sighting) -> bool:
     return (
         overlap is not None
         and look.track.divided < SPLIT_AFTER
-        and sighting.category in (look.track.category, first.category)
+        and sighting.category in (look.track.seen_as, first.category)
         and (sighting.source_id is None or first.source_id in (None, sighting.source_id))
         and overlap.explained >= 0.5
         and overlap.holds > 0

@@ -25,53 +25,60 @@ STRAY_SHARE = 0.01  # of the weight may lie beyond each face of the box
 class CloudEdit(msgspec.Struct, frozen=True, array_like=True):
     """Append `added` (float32 xyz), give every sample its new weight (int8), and drop those at 0.
 
-    With as many weights as added points, the edit stands alone and replaces whatever was there.
+    `times` is one time for all that are added, or float64s. With as many weights as added points, the
+    edit stands alone and replaces whatever was there.
     """
 
     weights: bytes
     added: bytes
+    times: float | bytes
     spacing: float
 
 
 class Cloud(NamedTuple):
+    """`times` says which frame gave each sample, so that it can follow a corrected pose."""
+
     points: Array
     weights: Array
+    times: Array
     spacing: float
 
     def edited(self, edit: CloudEdit) -> "Cloud":
         weights = np.frombuffer(edit.weights, np.int8).copy()
-        points = self.points
-        if edit.added or not edit.weights:
-            added = np.frombuffer(edit.added, np.float32).reshape(-1, 3)
-            points = added.copy() if len(added) == len(weights) else np.concatenate((points, added))
+        added = np.frombuffer(edit.added, np.float32).reshape(-1, 3)
+        points, _, times, _ = EMPTY if len(added) == len(weights) else self
+        if len(added):
+            stamps = np.frombuffer(edit.times) if isinstance(edit.times, bytes) else [edit.times] * len(added)
+            points, times = np.concatenate((points, added)), np.concatenate((times, stamps))
         if 0 in edit.weights:
-            kept = weights != 0
-            points, weights = points.compress(kept, axis=0), weights[kept]
-        return Cloud(points, weights, edit.spacing)
+            kept = weights.nonzero()[0]
+            points, weights, times = points.take(kept, axis=0), weights.take(kept), times.take(kept)
+        return Cloud(points, weights, times, edit.spacing)
 
     def whole(self) -> CloudEdit:
-        return CloudEdit(self.weights.tobytes(), self.points.tobytes(), self.spacing)
+        return CloudEdit(self.weights.tobytes(), self.points.tobytes(), self.times.tobytes(), self.spacing)
 
     def absorbing(
-        self, points: Array, weight: Array | int, across: float, weights: Array | None = None
+        self, points: Array, times: Array | float, weights: Array | int, across: float
     ) -> CloudEdit:
-        """The edit that reweights to `weights`, then adds those of `points` whose voxels are empty.
-
-        `across` is the diagonal of the points' bounds.
-        """
+        """The edit that adds those of `points` whose voxels are empty. `across` is their diagonal."""
         known = len(self.points)
         spacing = max(self.spacing, min(across / SAMPLES_ACROSS, COARSEST_START), FINEST_SPACING)
         if spacing < COARSENING * self.spacing:
             spacing = self.spacing  # each change of grid costs samples
         merged = np.empty(known + len(points), np.int8)
-        merged[:known], merged[known:] = self.weights if weights is None else weights, weight
+        merged[:known], merged[known:] = self.weights, weights
         everything = np.concatenate((self.points, points))
         table = np.empty(1 << (2 * len(merged)).bit_length(), np.int64)
         while _thin(everything, merged, spacing, table) > MOST_SAMPLES:
             spacing *= COARSENING
-        fresh = merged[known:] != 0
-        edit_weights = merged[:known].tobytes() + merged[known:][fresh].tobytes()
-        return CloudEdit(edit_weights, points.compress(fresh, axis=0).tobytes(), spacing)
+        fresh = merged[known:].nonzero()[0]
+        return CloudEdit(
+            merged[:known].tobytes() + merged[known:].take(fresh).tobytes(),
+            points.take(fresh, axis=0).tobytes(),
+            times if isinstance(times, float) else times.take(fresh).tobytes(),
+            spacing,
+        )
 
     def transformed(self, transform: Array) -> "Cloud":
         return self._replace(points=(self.points @ transform[:3, :3].T + transform[:3, 3]).astype(np.float32))
@@ -88,7 +95,7 @@ class Cloud(NamedTuple):
         return Box(tuple(((low + high) / 2).tolist()), tuple((high - low).tolist()))
 
 
-EMPTY = Cloud(np.empty((0, 3), np.float32), np.empty(0, np.int8), 0.0)
+EMPTY = Cloud(np.empty((0, 3), np.float32), np.empty(0, np.int8), np.empty(0), 0.0)
 
 
 @kernel

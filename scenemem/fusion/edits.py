@@ -14,7 +14,7 @@ from scenemem.model.box import Box
 
 def add(scene: SceneMap, category: str, label: str, box: Box | None, time: float) -> int:
     track = Track(scene.new_id(), "present", {category: 1.0}, label, box, time, time, pinned=True)
-    debut = history.record(scene, "first_seen", track, time, after=box and box.center)
+    debut = history.record(scene, "first_seen", track, time, after=track.center)
     scene.put(track)
     return scene.revise(track.id, debut=debut).id
 

@@ -1,11 +1,11 @@
 """One frame's way into the map: align, vote, weigh what is missing, note the structure."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from scenemem.fusion import growth, identity, presence
+from scenemem.fusion import containers, growth, identity, merging, presence
 from scenemem.fusion.alignment import Matches, align_by_box, align_by_projection
 from scenemem.fusion.keyframes import update_keyframes
 from scenemem.fusion.projection import Look, project
@@ -19,10 +19,10 @@ DISPLACED_SHARE = 0.35  # of an object's samples seen through while it is in vie
 
 def fuse(scene: SceneMap, view: View, held: Collection[int], settings: FusionSettings) -> list[int | None]:
     """Returns an object id, or None, for each detection."""
-    _note_frame(scene, view, held)
+    _note_frame(scene, view)
     identity.hold(scene, held, view.time)
     free = {index: sighting for index, sighting in view.sightings.items() if sighting.segment == index}
-    owners = _in_hand(scene, view, free, held, settings) | _since_departed(scene, view, free)
+    owners = _since_departed(scene, view, free)
     free = {segment: sighting for segment, sighting in free.items() if segment not in owners}
 
     looks: dict[int, Look] = {}
@@ -37,55 +37,47 @@ def fuse(scene: SceneMap, view: View, held: Collection[int], settings: FusionSet
             {segment: sighting for segment, sighting in free.items() if segment not in taken},
         )
     owners |= {piece.segment: id for id, pieces in matches.items() for piece in pieces}
+    matches = {id: pieces for id, pieces in matches.items() if id not in scene.header.held}
+    owners |= _in_hand(scene, view, [each for each in free.values() if each.segment not in owners], settings)
     for segment, sighting in free.items():
         if segment not in owners and sighting.pixels >= min(settings.least_pixels, view.segments.size / 1000):
             owners[segment] = growth.start(scene, view, sighting)
             matches[owners[segment]] = [sighting]
 
+    containers.stow_contents(scene, looks, matches)
     _absorb(scene, view, matches, looks, settings)
     if settings.method != "paper":
-        identity.note_apart(scene, matches)
+        merging.note_apart(scene, matches)
     _settle(scene, view, matches, looks, owners, settings)
-    _note_structure(scene, view)
+    scene.apply_structure(*update_structure(view.frame, view.segments, scene.surfaces_within, scene.new_id))
 
     found = {index: scene.resolve(owners.get(each.segment, 0)) for index, each in view.sightings.items()}
     return [track.id if (track := found.get(index)) else None for index in range(len(view.detections or ()))]
 
 
-def _note_frame(scene: SceneMap, view: View, held: Collection[int]) -> None:
+def _note_frame(scene: SceneMap, view: View) -> None:
     header, source = scene.header, view.frame.source_to_world
     scene.header = replace(
         header,
         latest=view.time if header.latest is None else max(header.latest, view.time),
-        held=tuple(held),
-        source_to_world=header.source_to_world if source is None else tuple(source.ravel().tolist()),
+        source_to_world=header.source_to_world
+        or (None if source is None else tuple(source.ravel().tolist())),
     )
     scene.trail.append((view.time, view.frame.pose[:3].tobytes()))
 
 
 def _in_hand(
-    scene: SceneMap,
-    view: View,
-    sightings: Mapping[int, Sighting],
-    held: Collection[int],
-    settings: FusionSettings,
+    scene: SceneMap, view: View, unknown: Sequence[Sighting], settings: FusionSettings
 ) -> dict[int, int]:
-    """For each held object, the nearest segment that could be it."""
-    owners: dict[int, int] = {}
-    for id in held:
-        track = scene.tracks[id]
-        own = [
-            (each.source_id not in track.source_ids, each.distance, segment)
-            for segment, each in sightings.items()
-            if segment not in owners
-            and (
-                each.source_id in track.source_ids
-                or (each.category in track.votes and each.distance < settings.arm_reach)
-            )
-        ]
-        if own:
-            owners[min(own)[2]] = id
-            scene.revise(id, last_seen=max(track.last_seen, view.time))
+    """Segments within reach that are no object of the map, and could be a held one by name or by size."""
+    held = [scene.tracks[id] for id in scene.header.held]
+    owners = {}
+    for sighting in unknown if held else ():
+        named = [track for track in held if sighting.category in track.votes]
+        sized = [track for track in held if track.box and merging.similar_size(track.box, sighting.box)]
+        if sighting.distance < settings.arm_reach and (named or sized):
+            track = (named or sized)[0]
+            owners[sighting.segment] = scene.revise(track.id, last_seen=max(track.last_seen, view.time)).id
     return owners
 
 
@@ -110,7 +102,7 @@ def _since_departed(scene: SceneMap, view: View, sightings: Mapping[int, Sightin
         if (track := scene.resolve(id)) is not None and track.box is not None
         for segment, each in sightings.items()
         if math.dist(place, each.box.center) < track.box.diagonal / 2 + 0.03
-        and (each.category in track.votes or identity.similar_size(track.box, each.box))
+        and (each.category in track.votes or merging.similar_size(track.box, each.box))
     }
 
 
@@ -150,12 +142,8 @@ def _is_displaced(scene: SceneMap, id: int, sighting: Sighting, look: Look | Non
     if track.status in ("gone", "held"):
         return True
     if look is not None and sighting.segment in look.overlaps:
-        return (
-            look.far_through >= DISPLACED_SHARE
-            and sighting.category == track.category
-            and track.clear_sightings > 0
-            and sighting.reliable
-        )
+        trusted = sighting.category == track.seen_as and track.clear_sightings > 0 and sighting.reliable
+        return trusted and look.far_through >= DISPLACED_SHARE and not containers.is_closable(track)
     reach = (track.box.diagonal + sighting.box.diagonal) / 2 if track.box else 0.0
     moved = track.box is not None and math.dist(track.box.center, sighting.box.center) > reach
     return moved and sighting.source_id in track.source_ids
@@ -174,23 +162,17 @@ def _settle(
         unmatched = (
             id not in matches and id in scene.tracks and scene.tracks[id].status in ("present", "candidate")
         )
-        if unmatched and not identity.merge_if_covered(scene, look, owners, view.time, settings):
+        if not unmatched or containers.is_shut_away(scene, scene.tracks[id], looks):
+            continue
+        if not merging.merge_if_covered(scene, look, owners, view.time, settings):
             presence.missed(scene, view, look, settings)
     qualities = {}
     for id, pieces in matches.items():
         if (track := scene.resolve(id)) is None:
             continue
         if settings.method != "paper":
-            identity.merge_if_enclosed(scene, track, view.time, settings)
+            merging.merge_if_enclosed(scene, track, view.time, settings)
         presence.sighted(scene, view, scene.resolve(id) or track, pieces[0], settings)
         if (track := scene.resolve(id)) is not None and track.status == "present":
             qualities[track.id] = sum(piece.pixels * max(piece.score, 0.01) for piece in pieces)
     update_keyframes(scene, view, qualities)
-
-
-def _note_structure(scene: SceneMap, view: View) -> None:
-    changed, removed = update_structure(view.frame, view.segments, scene.surfaces_within, scene.new_id)
-    for surface in changed:
-        scene.put(surface)
-    for id in removed:
-        scene.remove(id)

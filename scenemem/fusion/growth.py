@@ -7,6 +7,7 @@ import numpy as np
 
 from scenemem.fusion import history
 from scenemem.fusion.cloud import DOUBTFUL_WEIGHT, EMPTY, FULL_WEIGHT, NEW_WEIGHT, Cloud
+from scenemem.fusion.containers import is_closable, is_opened, swung_away
 from scenemem.fusion.projection import BARE, FAR_THROUGH, THROUGH, UNSEEN, Look
 from scenemem.fusion.records import Track
 from scenemem.fusion.scene_map import SceneMap
@@ -55,7 +56,7 @@ def grow(
     outdated = track.changed_at is not None and view.time < track.changed_at
     fields = {} if outdated else _voted(view, track, [*pieces, *twins], settings)
     category = next(iter(fields.get("votes", track.votes)))
-    if not outdated and view.can_name(track.category):
+    if not outdated and view.can_name(track.seen_as):
         changed = _reshape(scene, view, track, pieces, twins, look, list(fields["votes"]))
         cloud = scene.cloud(id, category)
         if len(cloud.points) and (category in changed or category != track.category):
@@ -66,6 +67,8 @@ def grow(
         fields |= {"views": track.views + 1, "viewpoint": view.camera}
     if first.source_id is not None and first.source_id not in track.source_ids:
         fields["source_ids"] = (*track.source_ids, first.source_id)[-MOST_SOURCE_IDS:]
+    if look is not None and (overlap := look.overlaps.get(first.segment)) and overlap.beyond > 0.1:
+        fields["seen_inside"] = track.seen_inside or is_opened(look, overlap, first)
     whole = look is not None and look.in_image > 0.5
     grown = scene.revise(
         id,
@@ -88,11 +91,11 @@ def relabelled(scene: SceneMap, before: Track, time: float) -> Track:
     track = scene.tracks[before.id]
     if track.debut is None:
         return track
-    center = track.box and track.box.center
+    center = track.center
     history.record(
         scene, "relabelled", track, time, previous_category=before.category, before=center, after=center
     )
-    return scene.revise(track.id, changed_at=time)
+    return scene.revise(track.id, changed_at=scene.clock(time))
 
 
 def fitted(cloud: Cloud, settings: FusionSettings) -> Box:
@@ -100,7 +103,7 @@ def fitted(cloud: Cloud, settings: FusionSettings) -> Box:
 
 
 def _voted(view: View, track: Track, sightings: Sequence[Sighting], settings: FusionSettings) -> dict:
-    if not view.can_name(track.category):
+    if not view.can_name(track.seen_as):
         return {"votes": track.votes}
     added: dict[str, float] = {}
     for sighting in sightings:
@@ -142,11 +145,12 @@ def _reshape(
     for category, parts in seen.items():
         if category in ranking[:MOST_CLOUDS]:
             cloud = scene.cloud(track.id, category)
-            edit = cloud.absorbing(
+            worn = cloud._replace(weights=weights) if weights is not None and cloud is own else cloud
+            edit = worn.absorbing(
                 np.concatenate([EMPTY.points, *(part.points for part in parts)]),
+                view.time,
                 NEW_WEIGHT if all(part.reliable for part in parts) else DOUBTFUL_WEIGHT,
                 max((part.box.diagonal for part in parts), default=0.0),
-                weights if category == track.category else None,
             )
             if edit.weights != cloud.weights.tobytes() and any(edit.weights):
                 scene.edit_cloud(track.id, category, edit)
@@ -157,10 +161,12 @@ def _reshape(
 
 
 def _reweighted(cloud: Cloud, look: Look, pieces: Sequence[Sighting], segments: int) -> Array:
-    """Samples gain in the object's reliable masks, and lose outside them: spill and opened doors wear away."""
+    """Samples gain in the object's reliable masks, and lose outside them: spill wears away."""
     change = np.full(segments - UNSEEN, -1, np.int8)
     change[BARE], change[THROUGH], change[FAR_THROUGH], change[UNSEEN] = -1, -2, -FULL_WEIGHT, 0
     for piece in pieces:
         change[piece.segment] = piece.reliable
     weights = cloud.weights + change.take(look.states)
+    if look.far_through > 0.05 and is_closable(look.track):
+        weights[swung_away(cloud, look)] = 0
     return np.maximum(np.minimum(weights, FULL_WEIGHT, out=weights), 0, out=weights)

@@ -1,5 +1,6 @@
 """Events: writing them, taking them back, and forgetting old ones."""
 
+from collections.abc import Callable
 from typing import Any
 
 from scenemem.fusion.records import Track
@@ -13,10 +14,11 @@ def record(scene: SceneMap, kind: EventKind, track: Track, time: float, **detail
     return event.id
 
 
-def retract(scene: SceneMap, object_id: int) -> None:
-    """Drop what was said of an object that, it turns out, was not there."""
+def retract(scene: SceneMap, object_id: int, which: Callable[..., bool] = bool) -> None:
+    """Drop all, or some, of what was said of an object, since it turned out to be wrong."""
     for id in sorted(scene.events_of.get(object_id, ())):
-        scene.remove(id)
+        if which(scene.events[id]):
+            scene.remove(id)
 
 
 def prune(scene: SceneMap, before: float) -> None:

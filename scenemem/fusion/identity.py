@@ -1,192 +1,45 @@
-"""One id a thing: merging duplicates, and knowing a thing again after it moved, left or was carried."""
+"""Knowing a thing again after it moved, left or was carried."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
-import numpy as np
+from msgspec.structs import replace
 
 from scenemem.fusion import history
-from scenemem.fusion.alignment import Matches
-from scenemem.fusion.cloud import SAMPLES_ACROSS
-from scenemem.fusion.growth import MOST_SOURCE_IDS, fitted, relabelled
-from scenemem.fusion.projection import Look
+from scenemem.fusion.containers import TRAVEL
+from scenemem.fusion.merging import fold_into, similar_size
 from scenemem.fusion.records import Track
 from scenemem.fusion.scene_map import SceneMap
-from scenemem.fusion.settings import FusionSettings
-from scenemem.fusion.votes import appearance, averaged, resemblance, share, tallied
-from scenemem.model.box import Box
+from scenemem.fusion.votes import appearance, resemblance
 from scenemem.relations.vocabulary import FAMILY
 
-MOST_APART = 4
-TOUCHING = 0.06  # metres
-ENCLOSING_MARGIN = 0.02  # metres
 MOVED = 0.12  # metres; a smaller shift is not worth an event
-SIZE_RATIO = 2.2  # between two partial views of one thing
 UNLIKE = 0.5  # cosine below which two appearances are different things
 RECENT_KEYFRAMES = 12
 
 
-def note_apart(scene: SceneMap, matches: Matches) -> None:
-    """Touching objects that could pass for one, and have a mask each, are two."""
-    if len(matches) < 2:
-        return
-    ids, boxes = list(matches), [pieces[0].box for pieces in matches.values()]
-    centers, sizes = np.array([box.center for box in boxes]), np.array([box.size for box in boxes])
-    gaps = np.abs(centers[:, None] - centers) - (sizes[:, None] + sizes) / 2
-    for one, other in np.argwhere(gaps.max(axis=2) < TOUCHING).tolist():
-        track = scene.tracks[ids[one]]
-        count = track.apart.get(ids[other], 0)
-        alike = track.category == scene.tracks[ids[other]].category or similar_size(boxes[one], boxes[other])
-        if ids[one] < ids[other] and count < MOST_APART and alike:
-            living = {id: times for id, times in track.apart.items() if id in scene.tracks}
-            scene.revise(track.id, apart=living | {ids[other]: count + 1})
-
-
-def merge_if_covered(
-    scene: SceneMap, look: Look, owners: Mapping[int, int], time: float, settings: FusionSettings
-) -> bool:
-    """Merge an unmatched object with the one whose mask holds it. `owners` maps segments to object ids."""
-    track = scene.tracks[look.track.id]
-    for segment, overlap in look.overlaps.items():
-        if segment not in owners or overlap.cover < 0.6 or (overlap.holds < 0.15 and overlap.explained < 0.2):
-            continue
-        owner = scene.resolve(owners[segment])
-        if (
-            owner is None
-            or owner.status not in ("present", "candidate")
-            or owner.box is None
-            or track.box is None
-        ):
-            continue
-        namesakes = max(share(track, owner.category), share(owner, track.category)) >= 0.5
-        if not namesakes and not (overlap.explained >= 0.6 and similar_size(track.box, owner.box)):
-            continue
-        older, newer = sorted((track, owner), key=lambda each: each.id)
-        if older.pinned and newer.pinned:
-            continue
-        count = older.apart.get(newer.id, 0) - 1
-        young = min(track.observations, owner.observations) <= 1
-        if count <= (0 if young and namesakes else -1 if young or namesakes else -2):
-            merge(scene, older.id, newer.id, time, settings)
-            return True
-        scene.revise(older.id, apart=older.apart | {newer.id: count})
-    return False
-
-
-def merge_if_enclosed(scene: SceneMap, track: Track, time: float, settings: FusionSettings) -> None:
-    """Merge namesakes of which one lies in the other's box, unless they have been seen apart.
-
-    Such parts of one thing may never show in one frame: its two sides, or its top and a far leg.
-    """
-    for other in scene.tracks_within(track.box) if track.box else ():
-        if other.id == track.id or other.category != track.category or (other.pinned and track.pinned):
-            continue
-        older, newer = sorted((track, other), key=lambda each: each.id)
-        if older.apart.get(newer.id, 0) <= 0 and (
-            _encloses(scene, track, other) or _encloses(scene, other, track)
-        ):
-            merge(scene, older.id, newer.id, time, settings)
-            return
-
-
-def _encloses(scene: SceneMap, outer: Track, inner: Track) -> bool:
-    if outer.box is None or inner.box is None or inner.box.diagonal > outer.box.diagonal:
-        return False
-    if math.dist(outer.box.center, inner.box.center) > (outer.box.diagonal - 0.5 * inner.box.diagonal) / 2:
-        return False
-    points = scene.cloud(inner.id).points
-    return len(points) > 0 and np.count_nonzero(outer.box.contains(points, ENCLOSING_MARGIN)) >= 0.8 * len(
-        points
-    )
-
-
-def merge(scene: SceneMap, one: int, other: int, time: float, settings: FusionSettings) -> Track:
-    """Two objects are one. The id that users have known longer stays."""
-    kept, lost = sorted(
-        (scene.tracks[one], scene.tracks[other]), key=lambda track: (track.debut is None, track.id)
-    )
-    for category, cloud in scene.clouds.get(lost.id, {}).items():
-        edit = scene.cloud(kept.id, category).absorbing(
-            cloud.points, cloud.weights, cloud.spacing * SAMPLES_ACROSS
-        )
-        scene.edit_cloud(kept.id, category, edit)
-    track = _fold_into(scene, kept, lost)
-    best = max(kept, lost, key=lambda each: each.best_view)
-    cloud = scene.cloud(track.id)
-    track = scene.revise(
-        track.id,
-        box=fitted(cloud, settings) if len(cloud.points) else track.box,
-        keyframe=best.keyframe,
-        best_view=best.best_view,
-        apart=lost.apart | {id: count for id, count in kept.apart.items() if id != lost.id},
-    )
-    if lost.debut is not None:
-        before, after = lost.box and lost.box.center, track.box and track.box.center
-        history.record(scene, "merged", track, time, other_id=lost.id, before=before, after=after)
-    return relabelled(scene, kept, time) if track.category != kept.category else track
-
-
-def _fold_into(scene: SceneMap, kept: Track, lost: Track) -> Track:
-    """All of a merge but the geometry."""
-    lead, rest = (lost, kept) if lost.pinned and not kept.pinned else (kept, lost)
-    votes = tallied(lead, rest.votes)
-    top = next(iter(votes))
-    scene.set_extras(kept.id, {**scene.extras.get(lost.id, {}), **scene.extras.get(kept.id, {})})
-    scene.drop_clouds(lost.id)
-    scene.revise(lost.id, status="merged", merged_into=kept.id, source_ids=(), apart={}, keyframe=None)
-    return scene.revise(
-        kept.id,
-        votes=votes,
-        label=next((track.label for track in (lead, rest) if track.category == top), top),
-        pinned=lead.pinned,
-        observations=kept.observations + lost.observations,
-        views=kept.views + lost.views,
-        clear_sightings=kept.clear_sightings + lost.clear_sightings,
-        first_seen=min(kept.first_seen, lost.first_seen),
-        last_seen=max(kept.last_seen, lost.last_seen),
-        reach=max(kept.reach, lost.reach),
-        misses=min(kept.misses - kept.missed_run, lost.misses),
-        missed_run=0,
-        absence=0.0,
-        seen_inside=kept.seen_inside or lost.seen_inside,
-        source_ids=tuple(dict.fromkeys(kept.source_ids + lost.source_ids))[-MOST_SOURCE_IDS:],
-        **averaged(kept, appearance(lost), lost.embedded),
-    )
-
-
-def depart(scene: SceneMap, track: Track, time: float, settings: FusionSettings) -> None:
+def depart(scene: SceneMap, track: Track, time: float) -> None:
     """Its place is empty: it moved, if its like has turned up elsewhere since, or else it is gone."""
     successors = [
         other
-        for id in scene.by_category["present", track.category]
+        for id in scene.by_kind["present", track.seen_as]
         if _could_be(track, other := scene.tracks[id]) and _is_newcomer(scene, other, track, time)
     ]
     if successors:
         relocate(scene, track, max(successors, key=lambda other: _likeness(track, other)), time)
     else:
-        history.record(scene, "gone", track, time, before=track.box and track.box.center)
-        scene.revise(track.id, status="gone", changed_at=time, last_place=last_place(scene, track.id))
-
-
-def welcome_back(scene: SceneMap, track: Track, time: float, settings: FusionSettings) -> bool:
-    """Give a new object the id of the departed or put-down one that it is."""
-    known = [
-        other
-        for status in ("held", "gone")
-        for id in scene.by_category[status, track.category]
-        if id not in scene.header.held and _could_be(other := scene.tracks[id], track)
-    ]
-    known += [
-        other
-        for id in scene.by_category["present", track.category]
-        if (other := scene.tracks[id]).box is None
-        or (
-            other.absence >= 0.5
-            and other.clear_sightings
-            and track.clear_sightings
-            and _could_be(other, track)
+        history.record(scene, "gone", track, time, before=track.center, before_time=track.last_seen)
+        scene.revise(
+            track.id, status="gone", changed_at=scene.clock(time), last_place=last_place(scene, track.id)
         )
-    ]
+
+
+def welcome_back(scene: SceneMap, track: Track, time: float) -> bool:
+    """Give a new object the id of the departed or put-down one that it is."""
+    away = (scene.tracks[id] for status in ("held", "gone") for id in scene.by_kind[status, track.seen_as])
+    known = [other for other in away if other.id not in scene.header.held and _could_be(other, track)]
+    present = (scene.tracks[id] for id in scene.by_kind["present", track.seen_as])
+    known += [other for other in present if _awaits(other, track)]
     if known:
         relocate(
             scene,
@@ -197,11 +50,20 @@ def welcome_back(scene: SceneMap, track: Track, time: float, settings: FusionSet
     return bool(known)
 
 
+def _awaits(old: Track, new: Track) -> bool:
+    """Whether a present object has no sure place of its own, and `new` could be it."""
+    if old.center is None or new.center is None:
+        return old.center is None
+    slid = old.stowed_in is not None and math.dist(old.center, new.center) < TRAVEL
+    missing = old.absence >= 0.5 and old.clear_sightings > 0 and new.clear_sightings > 0
+    return (slid or missing) and _could_be(old, new)
+
+
 def relocate(scene: SceneMap, old: Track, new: Track, time: float) -> None:
     """`old` is now where `new` was found."""
     clouds = scene.clouds.get(new.id, {})
     history.retract(scene, new.id)
-    track = _fold_into(scene, old, new)
+    track = fold_into(scene, old, new)
     scene.drop_clouds(old.id)
     for category, cloud in clouds.items():
         scene.edit_cloud(old.id, track.category if category == new.category else category, cloud.whole())
@@ -214,19 +76,36 @@ def relocate(scene: SceneMap, old: Track, new: Track, time: float) -> None:
 
 def note_move(scene: SceneMap, old: Track, time: float) -> None:
     """Record how an object that has been found again differs from `old`."""
-    track = scene.revise(old.id, changed_at=time, last_place=None, stowed_in=None, apart={}, divided=0)
-    before, after = old.box and old.box.center, track.box and track.box.center
-    if before is not None and after is not None and math.dist(before, after) > MOVED:
-        history.record(scene, "moved", track, time, before=before, after=after)
+    track = scene.revise(
+        old.id, changed_at=scene.clock(time), last_place=None, stowed_in=None, apart={}, divided=0
+    )
+    before, after = old.center, track.center
+    if (
+        before is not None
+        and after is not None
+        and math.dist(before, after) > (TRAVEL if old.stowed_in and old.status == "present" else MOVED)
+    ):
+        history.record(scene, "moved", track, time, before=before, after=after, before_time=old.last_seen)
     elif old.status == "gone":
         history.record(scene, "appeared", track, time, after=after)
 
 
 def hold(scene: SceneMap, held: Collection[int], time: float) -> None:
-    """Take what the agent carries out of the map. Once put down, it stays out until it is seen again."""
-    for id in held:
-        if scene.tracks[id].status != "held":
-            scene.revise(id, status="held", changed_at=time, last_place=last_place(scene, id))
+    """Take what the agent carries, and what is in or on that, out of the map until it is seen again."""
+    carried = list(held)
+    for id in carried:
+        track = scene.tracks[id]
+        riders = [
+            each for each in scene.header.held if each in scene.tracks and scene.tracks[each].stowed_in == id
+        ]
+        if track.status != "held":
+            edges = (edge for edge in scene.relations_of(id) if edge.object == id)
+            riders = [edge.subject for edge in edges if FAMILY[edge.predicate] in ("on", "inside")]
+            scene.revise(id, status="held", changed_at=scene.clock(time), last_place=last_place(scene, id))
+        for rider in riders:
+            if rider not in carried:
+                carried.append(scene.revise(rider, stowed_in=id).id)
+    scene.header = replace(scene.header, held=tuple(carried))
 
 
 def last_place(scene: SceneMap, id: int) -> tuple[str, str] | None:
@@ -265,8 +144,3 @@ def _likeness(old: Track, new: Track) -> tuple[float, int]:
     sizes = abs(math.log((old.box.diagonal + 0.02) / (new.box.diagonal + 0.02)))
     distance = math.log(0.1 + math.dist(old.box.center, new.box.center))
     return 10 * resemblance(old, appearance(new)) - sizes - 0.3 * distance, -new.id - old.id
-
-
-def similar_size(one: Box, other: Box) -> bool:
-    small, large = sorted((one.diagonal, other.diagonal))
-    return large <= SIZE_RATIO * small + 0.03

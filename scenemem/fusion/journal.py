@@ -30,6 +30,7 @@ class Entry(msgspec.Struct, array_like=True):
     clouds: list[tuple[int, str, CloudEdit | None]] = []
     edges: list[tuple[int, int, str | None, float]] = []
     extras: list[tuple[int, dict[str, Any]]] = []
+    whole_trail: bool = False
 
     def hold(self, node: Node) -> None:
         lists: dict[type, list] = {
@@ -58,7 +59,9 @@ def decode(data: bytes) -> Entry:
 def delta(scene: SceneMap) -> bytes:
     """What the open transaction did."""
     log = scene.log
-    entry = Entry(scene.header, scene.trail[log.trail_length :], clouds=log.cloud_edits)
+    rewritten = scene.trail is not log.trail
+    trail = scene.trail if rewritten else scene.trail[log.trail_length :]
+    entry = Entry(scene.header, trail, clouds=log.cloud_edits, whole_trail=rewritten)
     for id in log.nodes:
         node = scene.node(id)
         if node is None:

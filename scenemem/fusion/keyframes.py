@@ -9,6 +9,7 @@ from scenemem.fusion.records import Keyframe
 from scenemem.fusion.scene_map import SceneMap
 from scenemem.fusion.sighting import View
 from scenemem.model.box import Box
+from scenemem.model.frame import Frame
 
 SPACING = 0.6  # metres between keyframes that face the same way
 TURN = 0.45  # radians between keyframes at one place
@@ -32,14 +33,28 @@ def update_keyframes(scene: SceneMap, view: View, qualities: Mapping[int, float]
         scene.new_id(),
         view.time,
         tuple(frame.pose.ravel().tolist()),
-        b"" if view.detections is None else thumbnail.tobytes(),
+        thumbnail.tobytes(),
         thumbnail.shape[1],
         (fx, fy, cx, cy),
         view.focal_length,
+        view.detections is not None,
     )
     scene.put(keyframe)
     for id in improved:
         scene.revise(id, keyframe=keyframe.id, best_view=qualities[id])
+
+
+def thumbnail_frame(keyframe: Keyframe) -> Frame:
+    fx, fy, cx, cy = keyframe.intrinsics
+    depth = np.frombuffer(keyframe.thumbnail, np.float16).reshape(-1, keyframe.width)
+    cx, cy = min(cx, depth.shape[1] - 1.01), min(cy, depth.shape[0] - 1.01)
+    return Frame(
+        depth,
+        [[fx, 0, cx], [0, fy, cy], [0, 0, 1]],
+        np.reshape(keyframe.pose, (4, 4)),
+        None,
+        keyframe.timestamp,
+    )
 
 
 def earlier_looks(scene: SceneMap, box: Box, before: float) -> tuple[int, int]:
@@ -47,7 +62,7 @@ def earlier_looks(scene: SceneMap, box: Box, before: float) -> tuple[int, int]:
     clear = empty = 0
     radius = box.diagonal / 2
     for keyframe in scene.keyframes_within(box, LOOK_BACK_RANGE):
-        if keyframe.timestamp >= before or not keyframe.thumbnail:
+        if keyframe.timestamp >= before or not keyframe.looked:
             continue
         pose = keyframe.pose
         dx, dy, dz = box.center[0] - pose[3], box.center[1] - pose[7], box.center[2] - pose[11]

@@ -2,6 +2,7 @@
 
 import math
 
+from scenemem.fusion.containers import keep_stowed
 from scenemem.fusion.records import Track
 from scenemem.fusion.scene_map import SceneMap
 from scenemem.fusion.structure import Surface
@@ -21,8 +22,8 @@ def relink(scene: SceneMap, relator: Relator) -> None:
         if isinstance(node, Surface):
             changed.add(id)
         elif isinstance(node, Track):
-            placed = node.status == "present" and node.box is not None
-            if not placed or (isinstance(before, Track) and before.category != node.category):
+            placed = node.status == "present" and node.box is not None and node.stowed_in is None
+            if not placed or (isinstance(before, Track) and _role(before) != _role(node)):
                 scene.drop_edges(id)
             if placed and _is_stale(scene, node, before):
                 scene.revise(id, related_box=node.box, related_samples=len(scene.cloud(id).points))
@@ -31,10 +32,24 @@ def relink(scene: SceneMap, relator: Relator) -> None:
     if changed:
         for pair, relation in relator(sorted(changed), scene).items():
             scene.set_edge(pair, relation)
+    for subject, object in list(log.edges):
+        keep_stowed(scene, subject)
+        edge = scene.edges.get((subject, object))
+        if (
+            edge
+            and edge.predicate == "inside"
+            and scene.tracks[subject].observations
+            and not scene.tracks[object].seen_inside
+        ):
+            scene.revise(object, seen_inside=True)
+
+
+def _role(track: Track) -> tuple:
+    return track.status, track.category, track.stowed_in
 
 
 def _is_stale(scene: SceneMap, track: Track, before: object) -> bool:
-    if not isinstance(before, Track) or (before.status, before.category) != (track.status, track.category):
+    if not isinstance(before, Track) or _role(before) != _role(track):
         return True
     if track.box is None or track.related_box is None or _differ(track.box, track.related_box):
         return True

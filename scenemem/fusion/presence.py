@@ -3,6 +3,7 @@
 import math
 
 from scenemem.fusion import history, identity
+from scenemem.fusion.containers import is_closable
 from scenemem.fusion.growth import freshness
 from scenemem.fusion.keyframes import earlier_looks
 from scenemem.fusion.projection import Look
@@ -31,7 +32,7 @@ def sighted(scene: SceneMap, view: View, track: Track, sighting: Sighting, setti
         confident = sighting.score >= needed and sighting.pixels >= min(SURE_PIXELS, view.segments.size / 400)
         if not (repeated or confident) or _doubtful(track, 1.5):
             return
-        if identity.welcome_back(scene, track, view.time, settings):
+        if identity.welcome_back(scene, track, view.time):
             return
     clear, empty = earlier_looks(scene, track.box, track.first_seen)
     if settings.method != "paper" and not repeated and clear >= 2 and sighting.score < SURE_SCORE:
@@ -46,7 +47,7 @@ def missed(scene: SceneMap, view: View, look: Look, settings: FusionSettings) ->
     """Weigh a frame that had the object's place before it and did not find the object."""
     track = scene.tracks[look.track.id]
     shown = look.visible + look.through
-    if shown < 0.25 or look.pixels < RESOLVED_PIXELS or not view.can_name(track.category):
+    if shown < 0.25 or look.pixels < RESOLVED_PIXELS or not view.can_name(track.seen_as):
         return
     if track.box is None or (track.observations and view.time < track.last_seen):
         return
@@ -61,6 +62,8 @@ def missed(scene: SceneMap, view: View, look: Look, settings: FusionSettings) ->
         absence = 0.5
     elif (emptied >= 0.2 or min(track.box.size) < FLAT) and _plainly_in_view(view, look):
         absence = freshness(view, track, look.distance, settings) / _telling_run(track, settings)
+    if is_closable(track):
+        absence = min(absence, 1 / 3)  # a door that moved looks much like a cabinet that left
     track = scene.revise(
         track.id,
         misses=track.misses + 1,
@@ -73,8 +76,8 @@ def missed(scene: SceneMap, view: View, look: Look, settings: FusionSettings) ->
     if track.status == "candidate":
         if (track.absence >= 1 or track.missed_run >= DISCARD_AFTER) and _doubtful(track) and not valued:
             scene.remove(track.id)
-    elif track.absence >= 1 and (track.clear_sightings or track.observations > 4 or valued):
-        identity.depart(scene, track, view.time, settings)
+    elif track.absence >= 1 and (track.clear_sightings or track.observations > 2 or valued):
+        identity.depart(scene, track, view.time)
     elif not valued and (track.absence >= 1 or (_doubtful(track) and absence < 0.5)):
         history.retract(scene, track.id)
         scene.revise(track.id, status="candidate", debut=None)

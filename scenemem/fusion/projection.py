@@ -20,6 +20,7 @@ from scenemem.model.jit import kernel
 BARE, THROUGH, FAR_THROUGH, UNSEEN = -1, -2, -3, -4
 
 SIDEWAYS_SLACK = 0.01  # metres by which tracking error may shift a sample in the image
+DEEPEST_INSIDE = 1.0  # metres from a door to the back of what it closes
 PROBES = 40  # points of a segment that are compared with a cloud
 
 
@@ -36,6 +37,8 @@ class Overlap(NamedTuple):
     """Of the segment, what lies on the object's known surface."""
     boxed: float
     """Of the segment, what lies in the object's box."""
+    beyond: float
+    """Of all the object's samples, those through which the segment shows, as through an opened door."""
 
 
 class Look(NamedTuple):
@@ -66,7 +69,7 @@ def project(scene: SceneMap, view: View, settings: FusionSettings) -> dict[int, 
         -1, 7
     )
     facing = np.zeros(len(tracks), np.bool_)
-    _in_frustum(boxes, to_camera, frame.intrinsics, *frame.depth.shape, facing)
+    _in_frustum(boxes, to_camera, frame.intrinsics, frame.depth.shape[0], frame.depth.shape[1], facing)
     tracks = [track for track, kept in zip(tracks, facing.tolist(), strict=True) if kept]
     if not tracks:
         return {}
@@ -102,7 +105,7 @@ def _looks(
     spacings = np.array([cloud.spacing for cloud in clouds], np.float64)
     states = np.empty(len(points), np.int16)
     totals = np.zeros((len(tracks), 6))
-    overlaps = np.zeros((len(tracks), len(lifted.pixels), 5))
+    overlaps = np.zeros((len(tracks), len(lifted.pixels), 6))
     slack = settings.depth_slack, settings.depth_slack_growth
     _classify(
         points, weights, starts, spacings, boxes, to_camera, frame.intrinsics, frame.depth, view.segments,
@@ -114,7 +117,7 @@ def _looks(
     )  # fmt: skip
     edges = starts.tolist()
     looks = [
-        Look(*row, track, states[edges[number] : edges[number + 1]], {})  # type: ignore[call-arg]
+        Look._make((*row, track, states[edges[number] : edges[number + 1]], {}))
         for number, (track, row) in enumerate(zip(tracks, totals.tolist(), strict=True))
     ]
     numbers, segments = np.nonzero(overlaps.any(axis=2))
@@ -184,7 +187,7 @@ def _classify(
     totals: Array,
     overlaps: Array,
 ) -> None:
-    """Fill `states`, the numbers of each `Look`, and the first three of each `Overlap`."""
+    """Fill `states`, the numbers of each `Look`, and those of each `Overlap` that count samples."""
     height, width = depth.shape
     fx, fy, cx, cy = intrinsics[0, 0], intrinsics[1, 1], intrinsics[0, 2] + 0.5, intrinsics[1, 2] + 0.5
     for number in range(len(boxes)):
@@ -223,6 +226,8 @@ def _classify(
                     states[i] = FAR_THROUGH if far else THROUGH
                     through += weight
                     far_through += weight * far
+                    if segments[v, u] >= 0 and nearest - z < DEEPEST_INSIDE:
+                        overlaps[number, segments[v, u], 5] += weight
                     pixels += max(footprint * per_metre * per_metre, 1.0)
                 elif reading > 0 and 0 < z - reading < thickness and segments[v, u] >= 0:
                     overlaps[number, segments[v, u], 2] += weight
@@ -236,10 +241,13 @@ def _classify(
             overlaps[number, segment, 0] = overlaps[number, segment, 1] / max(visible + through, 1.0)
             overlaps[number, segment, 1] /= total
             overlaps[number, segment, 2] /= total
+            overlaps[number, segment, 5] /= total
         totals[number, 0], totals[number, 1] = in_image / total, visible / total
         totals[number, 2], totals[number, 3] = through / total, far_through / total
-        totals[number, 4] = pixels
         totals[number, 5] = distance / max(in_image, 1.0)
+        length, breadth, tallness = boxes[number, 3], boxes[number, 4], boxes[number, 5]
+        outline = length * breadth + breadth * tallness + tallness * length
+        totals[number, 4] = min(pixels, outline * fx * fy / max(totals[number, 5], 0.02) ** 2)
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
@@ -266,7 +274,7 @@ def _compare(
     slack: tuple[float, float],
     overlaps: Array,
 ) -> None:
-    """Fill the last two numbers of each `Overlap`. `columns` is (3, n)."""
+    """Fill `explained` and `boxed` of each `Overlap`. `columns` is (3, n)."""
     for number in range(len(boxes)):
         first, last = starts[number], starts[number + 1]
         xs, ys, zs = columns[0, first:last], columns[1, first:last], columns[2, first:last]

@@ -43,6 +43,7 @@ def node_properties(node: Node) -> dict[str, Any]:
         "revision": node.revision,
         "previous_category": node.previous_category,
         "other_id": node.other_id,
+        "before_time": node.before_time,
         **_place("before_", node.before),
         **_place("after_", node.after),
     }
@@ -93,8 +94,8 @@ def scene_object(scene: SceneMap, track: Track) -> SceneObject:
         category=track.category,
         confidence=track.confidence,
         votes=dict(track.votes),
-        center=box and box.center,
-        size=box and box.size,
+        center=track.center,
+        size=box.size if box else None,
         yaw=box.yaw if box else 0.0,
         observations=track.observations,
         first_seen=track.first_seen,
@@ -104,7 +105,7 @@ def scene_object(scene: SceneMap, track: Track) -> SceneObject:
         pinned=track.pinned,
         properties=dict(scene.extras.get(track.id, {})),
         embedding=tuple(np.frombuffer(track.embedding, np.float32).tolist()) or None,
-        seen_from=keyframe and tuple(keyframe.pose[row : row + 4] for row in range(0, 16, 4)),
+        seen_from=tuple(keyframe.pose[row : row + 4] for row in range(0, 16, 4)) if keyframe else None,
     )
 
 

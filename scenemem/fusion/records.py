@@ -69,12 +69,25 @@ class Track(msgspec.Struct, frozen=True, array_like=True):
     last_place: tuple[str, str] | None = None
     """Predicate and category of what it last rested on or in, once it has left."""
     stowed_in: int | None = None
-    """The drawer that closed with it inside."""
+    """The drawer that closed with it inside, or the held thing that carries it."""
     seen_inside: bool = False
 
     @property
     def category(self) -> str:
         return next(iter(self.votes))
+
+    @property
+    def seen_as(self) -> str:
+        """What detectors call it, which a pinned category may not be."""
+        if self.pinned and len(self.votes) > 1:
+            (_, own), (name, weight), *_ = self.votes.items()
+            if weight > own / 2:
+                return name
+        return next(iter(self.votes))
+
+    @property
+    def center(self) -> Vector | None:
+        return None if self.box is None else self.box.center
 
     @property
     def confidence(self) -> float:
@@ -91,6 +104,9 @@ class Keyframe(msgspec.Struct, frozen=True, array_like=True):
     width: int
     intrinsics: tuple[float, float, float, float]
     focal_length: float
+    """Of the full image."""
+    looked: bool
+    """Whether a detector ran."""
 
     @property
     def position(self) -> Vector:

@@ -55,6 +55,8 @@ class SceneMap:
         self.unfolded: set[int] = set()
 
         self.by_category: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
+        self.by_kind: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
+        """Like `by_category`, but by what detectors call them."""
         self.by_source_id: defaultdict[str, set[int]] = defaultdict(set)
         self.events_of: defaultdict[int, set[int]] = defaultdict(set)
         self.departures: set[int] = set()
@@ -93,6 +95,10 @@ class SceneMap:
         self.header = replace(self.header, next_id=id + 1)
         return id
 
+    def clock(self, time: float) -> float | None:
+        """`time` as the frames count it: an edit made today does not outdate a recording from last year."""
+        return None if self.header.latest is None else min(time, self.header.latest)
+
     def node(self, id: int) -> Node | None:
         return self.tracks.get(id) or self.surfaces.get(id) or self.keyframes.get(id) or self.events.get(id)
 
@@ -112,6 +118,12 @@ class SceneMap:
         self.drop_clouds(id)
         self.set_extras(id, {})
         self._write(id, None)
+
+    def apply_structure(self, changed: Iterable[Surface], removed: Iterable[int]) -> None:
+        for surface in changed:
+            self.put(surface)
+        for id in removed:
+            self.remove(id)
 
     def resolve(self, id: int) -> Track | None:
         """The track that an id leads to after any merges."""
@@ -175,8 +187,8 @@ class SceneMap:
         track = self.tracks.get(id)
         if track is None:
             surface = self.surfaces.get(id)
-            return surface and Body(id, surface.category, surface.box, EMPTY.points, 0.0)
-        if track.status != "present" or track.box is None:
+            return Body(id, surface.category, surface.box, EMPTY.points, 0.0) if surface else None
+        if track.status != "present" or track.box is None or track.stowed_in is not None:
             return None
         category = track.category
         cloud = self.cloud(id, category)
@@ -212,18 +224,20 @@ class SceneMap:
                 track is not None
                 and (before.status, before.box, before.source_ids)
                 == (track.status, track.box, track.source_ids)
-                and before.category == track.category
+                and (before.category, before.seen_as) == (track.category, track.seen_as)
             ):
                 return
             self.by_category[before.status, before.category].discard(id)
+            self.by_kind[before.status, before.seen_as].discard(id)
             for source_id in before.source_ids:
                 self.by_source_id[source_id].discard(id)
         if track is not None:
             self.by_category[track.status, track.category].add(id)
+            self.by_kind[track.status, track.seen_as].add(id)
             for source_id in track.source_ids:
                 self.by_source_id[source_id].add(id)
         box = track.box if track is not None and track.status in ("present", "candidate") else None
-        self._track_index.put(id, box and box.bounds())
+        self._track_index.put(id, box.bounds() if box else None)
 
     def _index_event(self, id: int, before: Event | None, event: Event | None) -> None:
         if before is not None:

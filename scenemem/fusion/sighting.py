@@ -100,7 +100,7 @@ def look(frame: Frame, detections: Detections | None, settings: FusionSettings) 
                 score,
                 pixels[segment],
                 distances[segment],
-                lifted.cores[segment] >= LEAST_CORE
+                float(lifted.cores[segment]) >= LEAST_CORE
                 and box.diagonal > CLEAR_OF_NOISE * settings.depth_slack_growth * distances[segment] ** 2,
                 lifted.of(segment),
                 box,

@@ -38,7 +38,7 @@ def close(scene: SceneMap, object_ids: Iterable[int | None] = (), *, journalled:
         scene.revision,
         nodes=tuple(filter(None, nodes)),
         edges=tuple(filter(None, edges)),
-        events=tuple(scene.events[id] for id in touched if id in scene.events and log.nodes[id] is None),
+        events=tuple(scene.events[id] for id in touched if id in scene.events and log.nodes.get(id) is None),
         object_ids=tuple(object_ids),
         scene=_differences(_scene_properties(log.header), _scene_properties(scene.header)),
         delta=delta,
@@ -128,6 +128,8 @@ def adopt_edits(scene: SceneMap, stored: StoredScene, time: float) -> None:
 
 def _apply_geometry(scene: SceneMap, entry: journal.Entry) -> None:
     scene.header = entry.header or scene.header
+    if entry.whole_trail:
+        scene.trail = []
     scene.trail.extend(entry.trail)
     for id, category, edit in entry.clouds:
         scene.edit_cloud(id, category, edit)
@@ -154,7 +156,7 @@ def _node_change(
 ) -> NodeChange | None:
     node = scene.node(id)
     if node is None:
-        return before and NodeChange(Operation.REMOVE, id, node_label(before))
+        return NodeChange(Operation.REMOVE, id, node_label(before)) if before else None
     label, extras = node_label(node), scene.extras.get(id, {})
     if before is None:
         return NodeChange(Operation.ADD, id, label, _differences({}, {**extras, **node_properties(node)}))
@@ -170,7 +172,7 @@ def _node_change(
         label,
         properties,
         None if previous_label == label else previous_label,
-        (survivor := scene.resolve(id)) and survivor.id if "merged_into" in properties else None,
+        survivor.id if "merged_into" in properties and (survivor := scene.resolve(id)) else None,
     )
 
 

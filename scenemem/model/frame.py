@@ -3,6 +3,7 @@
 import math
 import time
 from dataclasses import dataclass
+from datetime import datetime
 from numbers import Real
 
 import numpy as np
@@ -100,6 +101,8 @@ class Frame:
 
 
 def unix_seconds(name: str, value: object) -> float:
+    if isinstance(value, datetime):
+        return value.timestamp()
     if not isinstance(value, Real) or not abs(float(value)) < LATEST_TIMESTAMP:
         raise InputError(f"{name} must be Unix seconds (not milliseconds or nanoseconds), got {value!r}")
     return float(value)

@@ -56,6 +56,7 @@ class Event:
     """Something that happened to an object. `before` and `after` are its centre, where it had one.
 
     `previous_category` is set for `relabelled`, and `other_id`, the id that now leads here, for `merged`.
+    `before_time` is when it was last seen at `before`, for `moved` and `gone`.
     """
 
     id: int
@@ -68,6 +69,7 @@ class Event:
     after: Vector | None = None
     previous_category: str | None = None
     other_id: int | None = None
+    before_time: float | None = None
 
 
 @dataclass(frozen=True)
