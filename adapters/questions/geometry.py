@@ -61,6 +61,11 @@ def is_near(thing: Item, place: Item) -> bool:
     return gap(thing, place) <= (NEAR_VIEWER if place.id == VIEWER_ID else NEAR)
 
 
+def stands_on(thing: Item, rug: Item) -> bool:
+    level = abs(thing.shape.bottom - rug.shape.top) <= CONTACT_GAP
+    return level and thing.shape.area < rug.shape.area and rug.shape.covers(thing.shape, 0.0)
+
+
 def is_above(upper: Item, lower: Item) -> bool:
     top, bottom = upper.shape, lower.shape
     clearance = top.bottom - bottom.top

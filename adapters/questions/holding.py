@@ -21,6 +21,10 @@ def is_held(relation: str, families: Sequence[str], chain: Sequence[str], *, nam
         steps.pop()
     if not steps:
         return named
+    if is_kind(chain[len(steps)], "sink") and not is_kind(chain[-1], "sink"):
+        return False  # what is in the sink is not in the counter around it
+    if relation == "holds" and has_trait(chain[-1], "closable") and not has_trait(chain[-1], "keeps_on_top"):
+        relation = "in"  # what is on the fridge is not among its contents
     either = has_trait(chain[-1], "in_or_on")
     if steps[-1] == "inside":
         return relation != "on" or either

@@ -111,6 +111,15 @@ def _concepts_of(category: str) -> frozenset[str]:
     return frozenset(found)
 
 
+@cache
+def _describing() -> frozenset[str]:
+    return frozenset(items(table("words")["describing"]))
+
+
+def is_same(one: str, other: str) -> bool:
+    return _concepts_of(one) == _concepts_of(other)
+
+
 def has_trait(category: str, trait: str) -> bool:
     return not dictionary().traits[trait].isdisjoint(_concepts_of(category))
 
@@ -151,6 +160,17 @@ class Lexicon:
     def knows(self, words: Words) -> bool:
         return self._form(words) is not None
 
+    def knows_or_compounds(self, words: Words) -> bool:
+        return self.knows(words) or self._head(words) is not None
+
+    def _head(self, words: Words) -> Words | None:
+        """The `hook` of `coat hook`: two known nouns make a third, though not if the first is a colour."""
+        for cut in range(1, len(words)):
+            first = words[:cut]
+            if self._form(first) == first and first[0] not in _describing() and self.knows(words[cut:]):
+                return words[cut:]
+        return None
+
     def _form(self, words: Words) -> Words | None:
         if len(words) > 1 and words[0] in ("a", "an") and "".join(words) in dictionary().concepts:
             return None  # "a corn" is no acorn
@@ -161,6 +181,10 @@ class Lexicon:
         return None
 
     def noun(self, words: Words) -> Noun:
+        if not self.knows(words) and (head := self._head(words)):
+            general = self.noun(head)
+            name = " ".join([*words[: -len(head)], general.name])
+            return Noun(name, general.plural, (), broader=general.categories)
         form = self._form(words) or words
         name, key, known = " ".join(form), "".join(form), dictionary()
         if key in self._aliases:

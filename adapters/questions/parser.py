@@ -9,14 +9,14 @@ from scenemem.adapters.questions.grammar import Grammar, Node, Parse, Terminal
 from scenemem.adapters.questions.lexicon import Lexicon
 from scenemem.adapters.questions.meaning import VIEWER, Condition, Question, Thing
 from scenemem.adapters.questions.refusal import explain, refuse
-from scenemem.adapters.questions.words import Words, data_text, looks_plural, split
+from scenemem.adapters.questions.words import Words, data_text, items, looks_plural, split, table
 
 # Each level of "on the ... next to the ..." costs a query, and people do not go beyond three.
 MAX_CONDITIONS = 6
 MAX_WORDS = 60
 
 _PHRASES = ("thing", "things", "plain")
-_CONDITIONS = ("condition", "hanging", "having", "acting", "holding", "stranded", "fronted")
+_CONDITIONS = ("condition", "hanging", "having", "acting", "holding", "stranded", "fronted", "facing")
 
 
 @cache
@@ -31,19 +31,37 @@ def parse(text: str, lexicon: Lexicon, now: float) -> Question:
         raise refuse("The question is empty.")
     if len(words) > MAX_WORDS:
         raise refuse(f"A question may have {MAX_WORDS} words, and this has {len(words)}.")
+    attempt = _attempt(words, lexicon, lexicon.knows)
+    if attempt.tree is None:
+        # Second, so that neither step can spoil a question that reads well as it stands.
+        words = _without_floating(words)
+        attempt = _attempt(words, lexicon, lexicon.knows)
+        tree = attempt.tree or _attempt(words, lexicon, lexicon.knows_or_compounds).tree
+    else:
+        tree = attempt.tree
+    if tree is None:
+        unknown = [w for at, w in enumerate(words) if at not in attempt.covered and w not in grammar().words]
+        raise explain(words, unknown, attempt.reached)
+    if _count(tree, (*_CONDITIONS, "origin")) > MAX_CONDITIONS:
+        raise refuse(f"A question may have {MAX_CONDITIONS} conditions.")
+    return _Reader(lexicon).question(tree, now)
+
+
+def _attempt(words: Words, lexicon: Lexicon, is_noun: Callable[[Words], bool]) -> Parse:
     terminals = {
-        "<noun>": _spans(lexicon.knows, lexicon.longest),
+        "<noun>": _spans(is_noun, lexicon.longest),
         "<room>": _spans(lambda span: lexicon.room(span) is not None, lexicon.longest),
         "<number>": _spans(lambda span: quantities.is_number(span[0]), 1),
         "<moment>": _spans(lambda span: quantities.is_moment(span[0]), 1),
     }
-    attempt = Parse(grammar(), words, terminals)
-    if attempt.tree is None:
-        unknown = [w for at, w in enumerate(words) if at not in attempt.covered and w not in grammar().words]
-        raise explain(words, unknown, attempt.reached)
-    if _count(attempt.tree, (*_CONDITIONS, "origin")) > MAX_CONDITIONS:
-        raise refuse(f"A question may have {MAX_CONDITIONS} conditions.")
-    return _Reader(lexicon).question(attempt.tree, now)
+    return Parse(grammar(), words, terminals)
+
+
+def _without_floating(words: Words) -> Words:
+    text = f" {'  '.join(words)} "
+    for phrase in items(table("words")["floating"]):
+        text = text.replace(f" {phrase.replace(' ', '  ')} ", "")
+    return tuple(word for word in text.strip().split("  ") if word)
 
 
 def _spans(accepts: Callable[[Words], bool], longest: int) -> Terminal:
@@ -77,7 +95,11 @@ class _Reader:
         question = Question(
             kind,
             thing,
-            option=node.tag("side") or node.tag("change") or (room and self._lexicon.room(room.words)) or "",
+            option=node.tag("wants")
+            or node.tag("side")
+            or node.tag("change")
+            or (room and self._lexicon.room(room.words))
+            or "",
             amount=self._amount(node.first("amount")),
             since=quantities.start_time(since, now) if since else None,
             this_room=_count(node, ("here=",)) > 0,
@@ -99,7 +121,7 @@ class _Reader:
         if rank := node.tag("rank"):
             thing = _ranked(thing, rank, origin)
         thing = _with(thing, conditions)
-        return replace(question, kind=_settle_kind(kind, node.tag("needs"), thing), thing=thing)
+        return replace(question, kind=_settle_kind(kind, node, thing), thing=thing)
 
     def _thing(self, node: Node) -> Thing:
         if node.tag("self"):
@@ -129,7 +151,7 @@ class _Reader:
         relation = node.tag("relation") or ""
         if room := node.first("room"):
             return Condition("room", room=self._lexicon.room(room.words) or "")
-        inverse = node.name not in ("condition", "hanging")
+        inverse = node.name not in ("condition", "hanging", "facing")
         places = tuple(self._thing(child) for child in node.all("thing" if inverse else "place")) or (VIEWER,)
         length = node.first("length")
         return Condition(relation, places, inverse, metres=quantities.metres(length) if length else 0.0)
@@ -156,15 +178,21 @@ def _ranked(thing: Thing, rank: str, origin: Thing | None) -> Thing:
     return replace(thing, rank=rank, origin=(origin or VIEWER) if by_distance else None)
 
 
-def _settle_kind(kind: str, needs: str | None, thing: Thing) -> str:
+def _settle_kind(kind: str, node: Node, thing: Thing) -> str:
     """Some frames ask different things of different phrases: "what is a mug" asks for no list."""
     many = (
         not thing.nouns or thing.number == "all" or any(n.plural or looks_plural(n.name) for n in thing.nouns)
     )
+    needs = node.tag("needs")
+    if needs == "definite" and node.tag("modal") and thing.number == "any" and not thing.rank:
+        return "exists"  # "can you find a mug" wants a yes; "can you find the mug" wants a place
+    if needs == "verb" and thing.number == "any" and thing.nouns and not thing.rank:
+        return "exists"  # "mug on the table?"
     if needs in ("plural", "singular"):
         return "list" if many else "where"
     if needs == "anything" and not many:
         raise refuse("I did not understand 'describe': the memory holds no descriptions.")
-    if needs == "detail" and not (thing.rank or (many and (thing.conditions or thing.number != "any"))):
+    listable = thing.rank or (many and (thing.conditions or thing.number != "any"))
+    if needs in ("detail", "verb") and not listable:
         raise refuse("I did not understand what you want to know about it.")
     return "exists" if kind == "claim" else kind

@@ -1,5 +1,7 @@
 """Says what was not understood, and what can be asked."""
 
+from itertools import pairwise
+
 from scenemem.adapters.questions.words import Words, items, table
 from scenemem.model.errors import NotUnderstood
 
@@ -17,12 +19,12 @@ def refuse(reason: str) -> NotUnderstood:
 
 def explain(words: Words, unknown: list[str], reached: int) -> NotUnderstood:
     """`unknown` are words of neither the grammar nor the lexicon; `reached` is where parsing stopped."""
-    suspects = [*unknown, *words[max(reached - 1, 0) :]]
+    suspects = unknown or words
     for reason, line in table("words")["refused"].items():
         if named := [word for word in items(line) if word in suspects]:
             return refuse(f"I did not understand {_quoted([*named, *unknown])}: {reason}.")
-    if any(word.endswith("'s") for word in unknown):
-        return refuse(f"I did not understand {_quoted(unknown)}: the memory does not know who owns what.")
+    if owners := [f"{owner}'s" for owner, mark in pairwise(words) if mark == "'s"]:
+        return refuse(f"I did not understand {', '.join(owners)}: the memory does not know who owns what.")
     if unknown:
         return refuse(f"I did not understand {_quoted(unknown)}.")
     if reached >= len(words):

@@ -123,11 +123,25 @@ class Search:
             return found
         if condition.relation not in HOLDING:
             return self._around(condition, places, categories)
+        if condition.relation in ("in", "holds"):
+            containers = self.graph.present(categories or []) if condition.inverse else places
+            self._note_unopened(containers)
+            if condition.inverse and not all(has_trait(each.category, "keeps") for each in containers):
+                self.gaps.append("the memory does not record what things are fitted with")
         if condition.inverse:
             return self._holders(condition.relation, places, categories)
-        if condition.relation in ("in", "holds"):
-            self._note_unopened(places)
-        return self._held(condition.relation, places, categories)
+        if categories and places:
+            self.placed(
+                self.graph.items("unplaced_of_category", aside=True, categories=list(categories)), self.gaps
+            )
+        on_rugs = self._on_rugs(places, categories) if condition.relation == "on" else []
+        return distinct(on_rugs + self._held(condition.relation, places, categories))
+
+    def _on_rugs(self, places: list[Item], categories: Categories) -> list[Item]:
+        """A rug is thinner than depth noise, so the edge of what stands on it may lead to the floor."""
+        rugs = [p for p in places if p.placed and not p.is_structure and has_trait(p.category, "ground")]
+        candidates = self._candidates(rugs, 0.0, categories)
+        return [item for item in candidates if any(geometry.stands_on(item, rug) for rug in rugs)]
 
     def _held(
         self, relation: str, places: list[Item], categories: Categories, aside: bool = False

@@ -42,6 +42,8 @@ def split(text: str) -> Words:
     for token in _TOKEN.findall(text):
         if token in spelt_out:
             words += spelt_out[token].split()
+        elif token.endswith("'s"):
+            words += [token[:-2], "'s"]
         elif len(token) > 1 or not unicodedata.category(token).startswith("P"):
             words.append(token)
     return tuple(words)

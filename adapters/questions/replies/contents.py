@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from scenemem.adapters.questions import wording
 from scenemem.adapters.questions.graph import Item, distinct
+from scenemem.adapters.questions.lexicon import is_same
 from scenemem.adapters.questions.meaning import Condition, Question, Thing
 from scenemem.adapters.questions.replies.reply import Reply, categories, kinds, not_seen
 from scenemem.adapters.questions.search import Search
@@ -76,10 +77,10 @@ def _claim(search: Search, thing: Thing, claims: tuple[Condition, ...]) -> Reply
 
 
 def empty(search: Search, question: Question) -> Reply:
-    contents = Thing(conditions=(Condition("holds", (question.thing,)),))
-    found = search.find(contents)
     if not search.places(question.thing):
         return not_seen(False, question.thing)
+    contents = Thing(conditions=(Condition("holds", (question.thing,)),))
+    found = search.find(contents)
     return Reply(
         not found, f"{'no' if found else 'yes'}, {_there_is(found, contents)}", found, bool(found) or None
     )
@@ -108,6 +109,8 @@ def outnumber(search: Search, question: Question) -> Reply:
 def listing(search: Search, question: Question) -> Reply:
     thing = question.thing
     found = search.find(thing)
+    if question.option == "kind" and found and all(is_same(i.category, wording.name(thing)) for i in found):
+        search.doubts.append(f"the memory does not say what kind of {wording.name(thing)}")
     if thing.rank and found:
         x, y, z = found[0].box.center
         text = f"{wording.definite(thing)} is the {found[0].category} at ({x:.2f}, {y:.2f}, {z:.2f})"
