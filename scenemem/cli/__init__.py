@@ -9,6 +9,7 @@ from typer.core import TyperGroup
 from scenemem.cli.ask import ask
 from scenemem.cli.build import build
 from scenemem.cli.demo import demo
+from scenemem.cli.eval import app as benchmarks
 from scenemem.cli.query import query
 from scenemem.model.errors import SceneMemoryError
 
@@ -47,6 +48,7 @@ app.command()(demo)
 app.command()(build)
 app.command()(ask)
 app.command()(query)
+app.add_typer(benchmarks, name="eval")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

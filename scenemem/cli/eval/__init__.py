@@ -1,0 +1,15 @@
+"""`scenemem eval`: one module a benchmark."""
+
+import typer
+
+from scenemem.cli.eval.fusion import fusion
+
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
+
+
+@app.callback()
+def _eval() -> None:
+    """Score the memory against the truth, in simulated rooms."""
+
+
+app.command()(fusion)

@@ -1,0 +1,1 @@
+"""Benchmarks: a memory is built in simulated rooms and scored against their truth."""
