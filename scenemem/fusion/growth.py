@@ -140,6 +140,11 @@ def _reshape(
     seen: dict[str, list[Sighting]] = {} if weights is None else {track.category: []}
     for sighting in (*pieces, *twins):
         seen.setdefault(track.category if track.pinned else sighting.category, []).append(sighting)
+    if look is not None and len(pieces) == 1 and not seen.get(track.category):
+        # Under a wrong name, the very same shape still shows more of the object.
+        overlap = look.overlaps.get(pieces[0].segment)
+        if overlap is not None and overlap.cover >= 0.8 and overlap.explained >= 0.6:
+            seen[track.category] = [pieces[0]]
 
     changed = set()
     for category, parts in seen.items():

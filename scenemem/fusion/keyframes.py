@@ -50,7 +50,7 @@ def thumbnail_frame(keyframe: Keyframe) -> Frame:
     cx, cy = min(cx, depth.shape[1] - 1.01), min(cy, depth.shape[0] - 1.01)
     return Frame(
         depth,
-        [[fx, 0, cx], [0, fy, cy], [0, 0, 1]],
+        np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]]),
         np.reshape(keyframe.pose, (4, 4)),
         None,
         keyframe.timestamp,

@@ -11,6 +11,7 @@ from scenemem.fusion.records import Track
 from scenemem.fusion.scene_map import SceneMap
 from scenemem.fusion.settings import FusionSettings
 from scenemem.fusion.sighting import Sighting, View
+from scenemem.model.box import Box
 
 RESOLVED_PIXELS = 25  # an object that would show smaller than this is not expected to be found
 SURE_PIXELS = 60  # a smaller mask is never a confident sighting
@@ -19,6 +20,7 @@ ESTABLISHED_VIEWS = 4  # after this many viewpoints, misses alone no longer cast
 MISSES_A_SIGHTING = 3  # for each viewpoint, tolerated before an object is doubted
 FLAT = 0.06  # metres; depth cannot tell whether something thinner is there
 PORTABLE = 0.5  # metres across; larger flat things are mostly doors and drawer fronts
+SCRAP_RATIO = 2.0
 DISCARD_AFTER = 6  # misses in a row, for a candidate
 
 
@@ -30,7 +32,9 @@ def sighted(scene: SceneMap, view: View, track: Track, sighting: Sighting, setti
         repeated = track.observations >= 3 or (track.observations == 2 and track.confidence > 0.6)
         needed = settings.confident_score if sighting.reliable else max(settings.confident_score, SURE_SCORE)
         confident = sighting.score >= needed and sighting.pixels >= min(SURE_PIXELS, view.segments.size / 400)
-        if not (repeated or confident) or _doubtful(track, 1.5):
+        if _doubtful(track, 1.5) or not (
+            repeated or (confident and not _could_be_a_part(scene, track, track.box))
+        ):
             return
         if identity.welcome_back(scene, track, view.time):
             return
@@ -81,6 +85,18 @@ def missed(scene: SceneMap, view: View, look: Look, settings: FusionSettings) ->
     elif not valued and (track.absence >= 1 or (_doubtful(track) and absence < 0.5)):
         history.retract(scene, track.id)
         scene.revise(track.id, status="candidate", debut=None)
+
+
+def _could_be_a_part(scene: SceneMap, track: Track, box: Box) -> bool:
+    """A scrap beside a far larger namesake is most often more of that, seen past something in front."""
+    return any(
+        other.seen_as == track.seen_as
+        and other.box is not None
+        and other.box.diagonal > SCRAP_RATIO * box.diagonal
+        and other.id not in track.apart
+        and track.id not in other.apart
+        for other in scene.tracks_within(box, box.diagonal)
+    )
 
 
 def _doubtful(track: Track, strictness: float = 1.0) -> bool:
