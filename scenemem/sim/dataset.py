@@ -67,4 +67,4 @@ def starting_points(room: Room, seed: int = 0) -> list[Start]:
 
 def _spread(items: list[Item], count: int) -> list[Item]:
     count = min(count, len(items))
-    return [items[index * len(items) // count] for index in range(count)]
+    return [items[int((index + 0.5) * len(items) / count)] for index in range(count)]
