@@ -11,6 +11,7 @@ from scenemem.cli.build import build
 from scenemem.cli.demo import demo
 from scenemem.cli.eval import app as benchmarks
 from scenemem.cli.query import query
+from scenemem.cli.thor import thor_rooms
 from scenemem.model.errors import SceneMemoryError
 
 INTERRUPTED = 130  # what shells report for Ctrl-C
@@ -48,6 +49,7 @@ app.command()(demo)
 app.command()(build)
 app.command()(ask)
 app.command()(query)
+app.command()(thor_rooms)
 app.add_typer(benchmarks, name="eval")
 
 

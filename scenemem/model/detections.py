@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scenemem.model import converters
+from scenemem.model import converters, thor
 from scenemem.model.arrays import Array, finite, numeric
 from scenemem.model.categories import normalize_category
 from scenemem.model.converters import MAX_DETECTIONS, Names
@@ -112,6 +112,11 @@ class Detections:
     def from_supervision(cls, result: Any, class_names: Names | None = None) -> Self:
         """`supervision.Detections`, named by `class_names` or else by its `data["class_name"]`."""
         return cls(**converters.supervision(result, class_names))
+
+    @classmethod
+    def from_thor(cls, event: Any) -> Self:
+        """An AI2-THOR event's instance masks, less floor and walls. `ids` are its `objectId`s."""
+        return cls(**thor.detection_fields(event))
 
     def select(self, which: ArrayLike) -> Self:
         """Some of the detections, by index or by N booleans: `found.select(found.scores > 0.8)`."""

@@ -5,10 +5,12 @@ import time
 from dataclasses import dataclass
 from datetime import datetime
 from numbers import Real
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from scenemem.model import thor
 from scenemem.model.arrays import Array, finite, numeric, pinhole, rigid_transform
 from scenemem.model.detections import Detections
 from scenemem.model.errors import InputError
@@ -93,6 +95,23 @@ class Frame:
             if source_to_world is None
             else finite("source_to_world", source_to_world, (4, 4)),
         )
+
+    @classmethod
+    def from_thor(
+        cls,
+        event: Any,
+        timestamp: float | None = None,
+        *,
+        clip_planes: tuple[float, float] = thor.CLIP_PLANES,
+        depth_format: thor.DepthFormat | None = None,
+    ) -> Self:
+        """An AI2-THOR event with depth, in our axes. The far plane is no reading.
+
+        Args:
+            clip_planes: the camera's near and far planes in metres.
+            depth_format: the controller's. Metres and millimetres are told apart without it.
+        """
+        return cls(**thor.frame_fields(event, clip_planes, depth_format), timestamp=timestamp)
 
     def __repr__(self) -> str:
         height, width = self.depth.shape

@@ -85,7 +85,9 @@ class Noise:
             return view.frame, view.detections(min_pixels=self._min_pixels)
         true = view.frame
         depth, pose = self._depth(true.depth, self.settings), self._pose(true, self.settings)
-        frame = Frame(depth, true.intrinsics, pose, true.color, true.timestamp)
+        frame = Frame(
+            depth, true.intrinsics, pose, true.color, true.timestamp, source_to_world=true.source_to_world
+        )
         return frame, self._detections(view, self.settings)
 
     def _depth(self, depth: Array, settings: NoiseSettings) -> Array:

@@ -71,6 +71,15 @@ def places_on(
             yield moved
 
 
+def dropped_in(room: Room, load: Sequence[Thing], host: Thing) -> Iterator[list[Thing]]:
+    """The load in the middle of an empty holder that it may stick out of, as a knife does of a mug."""
+    box, size = support.drawn_out(host).box, load[0].box.size
+    if len(load_of(room, host.name)) == 1 and sorted(size)[1] <= max(box.size):
+        floor = _upward(Assembly(room).mesh(host.name).triangles)[:, 2].min(initial=box.top)
+        center = np.array([*box.center[:2], floor + size[2] / 2])
+        yield carried_to(load, center, box.yaw - load[0].box.yaw, [host.name])
+
+
 def places_on_floor(room: Room, load: Sequence[Thing], rng: np.random.Generator) -> Iterator[list[Thing]]:
     """The load at free places on the floor that block no passage. `room` must not hold the load."""
     points, base = grid.reachable(room), load[0].box
