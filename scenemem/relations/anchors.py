@@ -29,6 +29,7 @@ RIM_DEPTH = 0.04  # less far below a container's top is on it
 BUILT_IN_RIM_DEPTH = 0.08  # a sink's rim stands proud of the counter, and its box takes in some counter
 NEAR_TOP = 0.7  # of a holder's height: what starts lower stands beside it, or in it
 MOST_OVERHANGING = 4.0  # a thing's footprint over its holder's
+SHOWS_AROUND = 2.0  # a holder's footprint over the thing's, from which its surface must be seen around it
 WHOLE_FURNITURE = 0.6  # lower furniture that seems to be on a table is a chair's back showing above it
 PLINTH = 0.35  # a cabinet that starts lower than this stands on the floor
 WALL_GAP = 0.2
@@ -71,7 +72,8 @@ def _one_way(thing: Shape, holder: Shape) -> Claim | None:
     if (
         not holder.bottom - CONTACT_GAP <= thing.bottom <= holder.top + HIDDEN_HEIGHT
         or traits.fixture
-        or not holder.covers(thing, OVERHANG)
+        or not (holder.covers(thing, OVERHANG) or _is_hidden_under(holder, thing))
+        or (thing.large and traits.hosts and not holder.large)  # a burner is not in its pan
         or (traits.furniture and thing.height < WHOLE_FURNITURE)
     ):
         return None
@@ -109,6 +111,8 @@ def _inside(thing: Shape, holder: Shape) -> Claim | None:
     elif holder.traits.enclosure:
         rimmed = holder.traits.hosts and not holder.traits.topless
         depth = min(BUILT_IN_RIM_DEPTH if rimmed else RIM_DEPTH, NEAR_TOP * holder.height)
+        if rimmed:  # its rim may be all that was seen
+            depth = max(depth, RIM_DEPTH)
         fits = thing.bottom <= holder.top - depth and holder.covers(thing, 0.0)
     else:
         return None
@@ -129,7 +133,7 @@ def _rests(thing: Shape, holder: Shape) -> Claim | None:
     strength, confidence = evidence
     if thing.traits.unit and thing.traits.on_wall:  # a cabinet just over the fridge hangs on the wall
         strength = min(strength, WITHIN_BOX)
-    if not (holder.traits.unit and holder.traits.enclosure):  # a cabinet ends level with its counter
+    if not (holder.traits.hosts and holder.traits.enclosure):  # a cabinet or sink ends level with its counter
         strength += _smallness(holder)
     return Claim(strength, holder.id, _resting_predicate(thing, holder), confidence)
 
@@ -137,6 +141,8 @@ def _rests(thing: Shape, holder: Shape) -> Claim | None:
 def _contact_evidence(thing: Shape, holder: Shape) -> tuple[float, float] | None:
     """Strength and confidence, if the thing's bottom meets the holder's surface."""
     traits, surrounded = holder.traits, holder.surface_under(thing)
+    if not holder.large and not _is_well_under(holder, thing, surrounded):
+        return None
     level = abs(thing.bottom - holder.top) <= CONTACT_GAP
     on_board = traits.board and thing.bottom - holder.bottom <= LOST_GAP
     if on_board:
@@ -169,6 +175,17 @@ def _is_centred(thing: Shape, holder: Shape) -> bool:
     return holder.covers(thing, -min(holder.half_x, holder.half_y) / 4)
 
 
+def _is_well_under(holder: Shape, thing: Shape, surrounded: float) -> bool:
+    """A magazine's box reaches under the cup beside it, but its surface does not show all round the cup."""
+    may_be_hidden = not len(holder.body.points) or holder.area < SHOWS_AROUND * thing.area
+    return holder.covers(thing, 0.0) and (may_be_hidden or surrounded >= SURROUNDED)
+
+
+def _is_hidden_under(holder: Shape, thing: Shape) -> bool:
+    """Little of a burner shows from under a pan, or of a stool from under a plant, and that is off centre."""
+    return holder.large and not thing.large and holder.area < thing.area and thing.covers(holder, 0.0)
+
+
 def _can_carry(holder: Shape, thing: Shape) -> bool:
     """Things side by side on a table have overlapping boxes and bottoms within the noise of each other."""
     lift = thing.bottom - holder.bottom
@@ -177,7 +194,7 @@ def _can_carry(holder: Shape, thing: Shape) -> bool:
     if thing.large and (lift <= CONTACT_GAP or (thing.traits.on_wall and not holder.large)):
         return False
     if holder.large:
-        return thing.area < MOST_OVERHANGING * holder.area
+        return not thing.large or thing.area < MOST_OVERHANGING * holder.area
     if holder.traits.carrier:
         return (
             lift > 0

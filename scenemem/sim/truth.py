@@ -1,12 +1,14 @@
 """What is true of a room: its scene graph, where its things are placed, and which of them were seen."""
 
+import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
+from scenemem.model.box import Box
 from scenemem.model.protocols import Body
 from scenemem.relations.rules import relate_all
 from scenemem.sim import support
@@ -14,6 +16,7 @@ from scenemem.sim.assembly import Assembly
 from scenemem.sim.room import Room, Thing
 
 SPACING = 0.03  # metres between samples of a true surface
+BEFORE_WALL = 0.3  # metres from a wall's middle at which to look for floor
 LEAST_PIXELS, LEAST_FRAMES = 100, 3
 SEATS = frozenset({"arm chair", "chair", "footstool", "ottoman", "stool"})
 
@@ -40,10 +43,22 @@ def true_edges(room: Room) -> frozenset[Edge]:
         for id, t in enumerate(map(support.drawn_out, room.things))
     ]
     ends: list[str | Structure] = [thing.name for thing in room.things]
-    for category, box in room.structure():
+    for category, box in _surfaces(room):
         bodies.append(Body(len(bodies), category, box, no_points, 0.0))
         ends.append(Structure(category))
     return frozenset(Edge(ends[r.subject], r.predicate, ends[r.object]) for r in relate_all(bodies))
+
+
+def _surfaces(room: Room) -> Iterator[tuple[str, Box]]:
+    """As a memory has them: a wall comes once for each side that faces floor, with its y axis that way."""
+    for category, box in room.structure():
+        if category != "wall":
+            yield category, box
+            continue
+        for side in (box, Box(box.center, box.size, box.yaw + math.pi)):
+            ahead = np.array([box.center + BEFORE_WALL * side.rotation()[:, 1]])
+            if any(floor.contains(ahead)[0] for floor in room.floors):
+                yield category, side
 
 
 def true_supporters(room: Room) -> dict[str, frozenset[str]]:

@@ -26,6 +26,10 @@ BOOKCASE = block(
 UNDER_BOOK = np.abs(TABLE_TOP[:, :2] - (0.7, 1.5)).max(axis=1) < 0.16
 PLATE = small(2, "plate", 0.7, 1.5, 0.755, (0.25, 0.25, 0.02))
 BOWL = small(2, "bowl", 0.7, 1.5, 0.755, (0.2, 0.2, 0.08))
+SINK_RIM = block(2, "sink", (1, 1.5), (0.1, 0.5), (0.895, 0.93), patch((1, 1.5), (0.1, 0.5), 0.905))
+MAGAZINE = block(2, "magazine", (0.5, 0.9), (1.3, 1.7), (0.745, 0.76), patch((0.5, 0.8), (1.3, 1.7), 0.755))
+PAN = small(THING, "pan", 1, 0.3, 0.92, (0.3, 0.3, 0.05))
+BURNER_EDGE = small(2, "stove burner", 1, 0.42, 0.915, (0.12, 0.05, 0.015))
 DRESSER = block(1, "dresser", (0, 1), (0, 0.5), (0, 0.9))
 DRAWER = block(2, "drawer", (0.1, 0.9), (0.1, 0.51), (0.7, 0.88))
 
@@ -46,6 +50,16 @@ CASES = {
     "on a sofa's seat": ([SOFA], small(THING, "bottle", 1, 0.6, 0.43), "lying_on", 1),
     "on a shelf's board": ([BOOKCASE], small(THING, "vase", 0.5, 0.15, 1.21), "standing_on", 1),
     "in the bend of a counter": ([L_COUNTER], small(THING, "box", 2, 2, 0.01), "sitting_on", 100),
+    "on a magazine": ([TABLE, MAGAZINE], small(THING, "cup", 0.65, 1.5, 0.76), "standing_on", 2),
+    "in a magazine's box only": ([TABLE, MAGAZINE], small(THING, "cup", 0.87, 1.5, 0.76), "standing_on", 1),
+    "at a sink's rim": ([L_COUNTER, SINK_RIM], small(THING, "bottle", 1.49, 0.3, 0.9), "standing_on", 1),
+    "a pan that hides its burner": ([BURNER_EDGE], PAN, "sitting_on", 2),
+    "a wide plant on a stool": (
+        [small(2, "stool", 3, 3, 0, (0.1, 0.3, 0.8))],
+        small(THING, "plant", 3, 3, 0.8, (0.6, 0.6, 0.6)),
+        "standing_on",
+        2,
+    ),
     "in a sink": ([L_COUNTER, SINK], small(THING, "mug", 1.2, 0.3, 0.72), "inside", 2),
     "in a fridge": ([FRIDGE], small(THING, "egg", 1, 0.3, 1.11), "inside", 2),
     "on a fridge": ([FRIDGE], small(THING, "box", 1, 0.3, 1.8), "sitting_on", 2),
@@ -95,6 +109,10 @@ def test_a_thing_gets_the_holder_that_a_person_would_name(case):
 
 def test_a_mug_on_an_undetected_shelf_is_not_given_the_wall_or_the_floor():
     assert anchors([*ROOM, small(THING, "mug", 3, 0.06, 1.0)]) == {}
+
+
+def test_a_sink_in_an_undetected_counter_is_not_given_the_wall():
+    assert anchors([*ROOM, SINK]) == {}
 
 
 def test_furniture_upstairs_stands_on_the_upper_floor():

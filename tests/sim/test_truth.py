@@ -1,7 +1,7 @@
 from scenemem.model.box import Box
 from scenemem.relations.vocabulary import ANCHORING
 from scenemem.sim.generate import KINDS, generate_room
-from scenemem.sim.room import Rect, Room, Thing, walls_around
+from scenemem.sim.room import Rect, Room, Thing, Wall, walls_around
 from scenemem.sim.thor_metadata import load_room
 from scenemem.sim.truth import Edge, Structure, Visibility, true_edges, true_supporters
 
@@ -42,6 +42,15 @@ def test_true_edges_of_a_laid_table():
         Edge("pen", "lying_on", "table"),
         Edge("painting", "hanging_on", Structure("wall")),
     }
+
+
+def test_the_way_a_wall_runs_does_not_matter():
+    pictures = [
+        Thing(f"picture {x}", "painting", Box((x, -1.98, 1.5), (0.4, 0.04, 0.4))) for x in (-0.3, 0.3)
+    ]
+    for second in (Wall((0, -2.05), (2, -2.05)), Wall((2, -2.05), (0, -2.05))):
+        room = Room("room", pictures, (Wall((-2, -2.05), (0, -2.05)), second), (FLOOR,))
+        assert Edge("picture 0.3", "close_by", "picture -0.3") in true_edges(room)
 
 
 def test_stated_supporters_lose_their_noise_and_gain_nothing():
