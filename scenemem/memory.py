@@ -31,6 +31,7 @@ from scenemem.model.protocols import Segmenter
 from scenemem.perception.consistency import FrameChecker
 from scenemem.relations.rules import RuleRelator
 from scenemem.store.bolt import BoltStore, open_store
+from scenemem.store.schema import schema_text
 
 IN_MEMORY = ":memory:"
 
@@ -236,6 +237,13 @@ class SceneMemory:
         with self._reading() as scene:
             flat = scene.header.source_to_world
         return None if flat is None else np.reshape(flat, (4, 4))
+
+    @property
+    def schema(self) -> str:
+        """The graph's labels, properties and relations, and this scene's categories, for a language model."""
+        with self._reading() as scene:
+            categories = {track.category for track in scene.tracks.values() if track.status == "present"}
+            return schema_text(categories, (key for extras in scene.extras.values() for key in extras))
 
     def scenes(self) -> list[str]:
         self._require_open()
