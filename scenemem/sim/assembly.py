@@ -101,7 +101,7 @@ def surface_of(host: Thing, riders: Sequence[Thing]) -> float | None:
     """The height above its bottom at which things lie on or in `host`, if any do."""
     levels = [rider.box.bottom - host.box.bottom for rider in riders]
     if not host.pickupable and SHAPES.get(host.category) in FURNITURE:
-        levels = [level for level in levels if level > max(LOWEST_SURFACE, min(0.6 * host.box.size[2], 0.4))]
+        levels = [level for level in levels if level > max(LOWEST_SURFACE, min(0.35 * host.box.size[2], 0.4))]
     return min(levels, default=None)
 
 

@@ -210,7 +210,7 @@ def _union(*patches: Patch) -> Patch:
         max(p.left + p.mask.shape[1] for p in patches),
     )
     moved = [Patch(p.top - top, p.left - left, p.mask) for p in patches]
-    return Patch(top, left, painted(moved, (bottom - top, right - left)).any(axis=0))
+    return Patch(top, left, painted(moved, (bottom - top, right - left)).max(axis=0))
 
 
 def _neighbours(large: Patch, small: Patch, depth: Array) -> bool:

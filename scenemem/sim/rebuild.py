@@ -15,7 +15,7 @@ from scenemem.sim.room import Point, Rect, Room, Thing, on_axes_of, walls_around
 from scenemem.sim.walls import floor_extent, partitions
 
 NOTCHED = frozenset({"counter top", "desk", "sofa"})
-ARM_DEPTHS = np.arange(0.55, 1.25, 0.05)  # metres: the arms of an L
+ARM_DEPTHS = np.arange(0.55, 2.0, 0.05)  # metres: the arms of an L
 SMALLEST_NOTCH = 0.45  # metres a side
 TURNED_ROUND = support.ON_WALL | {"cabinet", "drawer", "shelf", "faucet", "shelving unit", "stove knob"}
 CLEARLY_NEARER = 0.3  # metres: free floor must be this much nearer to overrule the stated front
@@ -40,7 +40,10 @@ def rebuild(
         name, tuple(things), walls_around(floor), (floor,), ceiling, reachable, fixtures=_stoves(things)
     )
     free = grid.reachable(room) if len(grid.free_places(room)) else np.empty((0, 2))
-    things = [replace(t, facing=_front(t, free)) if t.category in TURNED_ROUND else t for t in things]
+    fittings = [t for t in things if t.category in ("cabinet", "drawer", "shelf", "fridge")]
+    things = [
+        replace(t, facing=_front(t, free, fittings)) if t.category in TURNED_ROUND else t for t in things
+    ]
     resting = support.supporters(things)
     things = [
         replace(t, surface=surface_of(t, [r for r in things if r.name in resting and resting[r.name] is t]))
@@ -53,17 +56,24 @@ def rebuild(
     return replace(room, things=tuple(things), walls=walls, fixtures=(*room.fixtures, *ledges))
 
 
-def _front(thing: Thing, free: Array) -> float:
+def _front(thing: Thing, free: Array, fittings: Sequence[Thing]) -> float:
     """Built-in things often carry their room's rotation, not their own; their front is towards free floor."""
-    box = thing.upright
-    depth, width, _ = box.size
-    flat = thing.category in support.FLAT_ON_WALL | {"curtains", "shelf", "towel holder", "hand towel holder"}
-    if flat and depth > 1.2 * width:
-        box = replace(thing, facing=box.yaw + math.pi / 2).upright
-    ahead, aside = on_axes_of(box, free).T
-    aside = np.maximum(np.abs(aside) - box.size[1] / 2, 0)
-    front, back = (np.min((side + 2 * aside)[side > 0], initial=np.inf) for side in (ahead, -ahead))
-    return box.yaw + math.pi * (back + CLEARLY_NEARER < front)
+    sides = [replace(thing, facing=thing.facing + turn * math.pi / 2).upright for turn in range(4)]
+    if thing.category in support.FLAT_ON_WALL | {"curtains", "towel holder", "hand towel holder"}:
+        sides = [box for box in sides if box.size[0] <= 1.2 * box.size[1]]
+    elif thing.category not in ("cabinet", "drawer", "shelf"):
+        sides = sides[::2]
+
+    def cost(box: Box) -> float:
+        depth, width, _ = box.size
+        ahead, aside = on_axes_of(box, free).T
+        way = ahead - depth / 2 + 2 * np.maximum(np.abs(aside) - width / 2, 0)
+        before = np.array([box.center + (depth / 2 + 0.12) * box.rotation()[:, 0]])
+        blocked = any(other.box.contains(before, 0.02)[0] for other in fittings)
+        doubts = (box is not sides[0]) + (depth > 1.5 * width) + 5 * blocked
+        return float(np.min(way[ahead > 0], initial=100.0)) + CLEARLY_NEARER * doubts
+
+    return min(sides, key=cost).yaw
 
 
 def _notch(host: Thing, things: Sequence[Thing], given: Array | None, floor: Rect) -> Rect | None:

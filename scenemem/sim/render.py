@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from scenemem.model.arrays import Array, rigid_transform
 from scenemem.model.errors import InputError, require
 from scenemem.model.frame import Frame
+from scenemem.model.jit import kernel
 from scenemem.sim.assembly import Assembly, Style, box_mesh
 from scenemem.sim.axes import intrinsics
 from scenemem.sim.room import Room, Thing
@@ -49,18 +50,14 @@ class Renderer:
         self.assembly = Assembly(room, style)
         self.intrinsics = intrinsics(width, height, fov)
         self._shape = (height, width)
-        rows, columns = np.indices(self._shape).reshape(2, -1)
-        directions = np.column_stack([columns, rows, np.ones(rows.size)]) @ np.linalg.inv(self.intrinsics).T
-        # Each ray is one metre long on the camera's z axis, so the length of a hit is planar depth.
-        self._rays = np.column_stack([directions[:, :2], np.ones(rows.size)]).astype(np.float32)
         self._load(list(self._meshes()))
 
     def render(self, pose: ArrayLike, timestamp: float = 0.0) -> View:
         """The view from a 4x4 camera-to-world pose."""
         pose = rigid_transform("pose", pose)
-        to_world = np.zeros((3, 6), np.float32)  # from (x, y, 1) to a ray's origin and direction
-        to_world[2, :3], to_world[:, 3:] = pose[:3, 3], pose[:3, :3].T
-        hits = self._scene.cast_rays(self._open3d.core.Tensor.from_numpy(self._rays @ to_world))
+        rays = np.empty((*self._shape, 6), np.float32)
+        _aim(rays, pose, self.intrinsics)
+        hits = self._scene.cast_rays(self._open3d.core.Tensor.from_numpy(rays))
         # A miss is the largest unsigned number; signed, it is -1, the tables' last row.
         triangles = hits["primitive_ids"].numpy().view(np.int32).reshape(self._shape).astype(np.intp)
         depth = hits["t_hit"].numpy().reshape(self._shape)
@@ -101,6 +98,18 @@ class Renderer:
         self._scene = self._open3d.t.geometry.RaycastingScene()
         corners = triangles.reshape(-1, 3).astype(np.float32)
         self._scene.add_triangles(corners, np.arange(len(corners), dtype=np.uint32).reshape(-1, 3))
+
+
+@kernel
+def _aim(rays: Array, pose: Array, camera: Array) -> None:
+    """Each ray is one metre long on the camera's z axis, so the length of a hit is planar depth."""
+    for row in range(rays.shape[0]):
+        y = (row - camera[1, 2]) / camera[1, 1]
+        for column in range(rays.shape[1]):
+            x = (column - camera[0, 2]) / camera[0, 0]
+            for axis in range(3):
+                rays[row, column, axis] = pose[axis, 3]
+                rays[row, column, 3 + axis] = pose[axis, 0] * x + pose[axis, 1] * y + pose[axis, 2]
 
 
 def _color(thing: Thing) -> tuple[int, ...]:

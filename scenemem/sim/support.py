@@ -67,7 +67,7 @@ def _rank(rider: Thing, host: Thing) -> tuple | None:
         return None
     if not (on_top or named or (not host.pickupable and volume(host) > volume(rider))):
         return None
-    inner = named and (host.pickupable or host.category in BASINS | {"shelf", "stove burner"})
+    inner = named and (host.pickupable or host.category in BASINS | {"microwave", "shelf", "stove burner"})
     return (inner, on_top, named, -volume(host))
 
 

@@ -30,6 +30,7 @@ MAX_OBJECTS = 5000
 THINNEST = 0.004  # metres: cards and discs have boxes of almost no height
 STRAY = 0.3  # metres beyond its owner, at which the box of a basin is wrong
 RIM = 0.05  # metres around a basin
+WIDEST_BAY = 1.5  # metres: no window is deeper
 FARTHEST = 100.0  # metres from the origin; more is a mistake of units
 
 Metres = Annotated[float, msgspec.Meta(ge=-FARTHEST, le=FARTHEST)]
@@ -75,6 +76,7 @@ class _Object(msgspec.Struct, rename="camel"):
     axis_aligned_bounding_box: _Aligned
     rotation: _Rotation
     name: str | None = None
+    position: _Vector | None = None
     object_oriented_bounding_box: _Oriented | None = None
     parent_receptacles: list[str] | None = None
     openable: bool = False
@@ -121,7 +123,7 @@ def load_room(source: Source | Mapping | Sequence, *, layouts: Source | None = N
 
 
 def room_files(folder: Source) -> list[Path]:
-    """The .json and .json.gz files in a folder and below it, in natural order, less layouts and hidden files."""
+    """The .json and .json.gz files in and below a folder, in natural order, less layouts and dot files."""
     root = Path(folder)
     if not root.is_dir():
         raise InputError(f"{root} is not a folder")
@@ -239,6 +241,10 @@ def _box(entry: _Object, facing: float) -> Box:
     low, high = entry.axis_aligned_bounding_box.ends()
     center, size, yaw = (low + high)[:2] / 2, (high - low)[:2], 0.0
     oriented = entry.object_oriented_bounding_box
+    if entry.object_type == "Window" and entry.position and size.min() > WIDEST_BAY:
+        # Its box has swallowed a stray point; the window is on the side where its pivot is.
+        pivot = from_unity(msgspec.structs.astuple(entry.position))[:2]
+        center, size, facing = pivot, 2 * np.minimum(pivot - low[:2], high[:2] - pivot).clip(0, 0.6), 0.0
     if oriented and oriented.corner_points:
         tight = _least_rectangle(from_unity(oriented.corner_points)[:, :2])
         # Round things have a smaller box on the world's axes; a little smaller would cost a chair its front.

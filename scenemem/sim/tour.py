@@ -60,7 +60,7 @@ def smooth_tour(room: Room, fps: float = 10.0, places: int = 6, seed: int = 0) -
     return [camera_pose((x, y, CAMERA_HEIGHT), heading, pitch) for x, y, heading, pitch in samples]
 
 
-def _walk(points: Array, places: int, rng: np.random.Generator) -> list[tuple[float, float, float, float]]:
+def _walk(points: Array, places: int, rng: np.random.Generator) -> list[tuple[float, ...]]:
     """Waypoints as x, y, heading and pitch."""
     stops = _stops(points, places, rng)
     heading = rng.uniform(0, math.tau)
@@ -84,7 +84,7 @@ def _pitches(views: int, rng: np.random.Generator) -> Array:
 
 
 def _stops(points: Array, count: int, rng: np.random.Generator) -> list[int]:
-    """Up to `count` places spread by walking distance, so every room of a house gets its share, in walking order."""
+    """Up to `count` places in walking order, spread by walking distance so that no room is left out."""
     graph = grid.steps(points)
 
     def distances(sources: list[int]) -> Array:

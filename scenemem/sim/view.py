@@ -78,7 +78,7 @@ class View:
                 yield self.room.things[index], Patch(window[0].start, window[1].start, mask)
 
     def detections(self, *, ids: bool = False, min_pixels: int = 1) -> TracedDetections:
-        """A perfect mask for each visible thing; none for floor, walls or ceiling. `ids` are things' names."""
+        """A perfect mask for each visible thing; none for floor, walls or ceiling. `ids` are names."""
         seen = list(self.patches(min_pixels))
         names = [thing.name for thing, _ in seen]
         return TracedDetections(
