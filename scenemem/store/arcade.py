@@ -60,12 +60,12 @@ _READ_ONLY_GROUP = {
 
 
 class Arcade:
-    """Serves the database in `folder`. `home` is a private folder for the server's own files."""
+    """Serves `folder`, which must be the working directory. `home` is for the server's private files."""
 
     def __init__(self, folder: Path, home: Path, *, synced: bool) -> None:
         self.password = secrets.token_hex(24)
         self._folder = folder
-        _start_java(folder, home, self.password, synced)
+        _start_java(home, self.password, synced)
 
     def create(self) -> None:
         """Make the database under another name, so that a crash leaves either none or a whole one."""
@@ -103,7 +103,7 @@ class Arcade:
         self._server.stop()
 
 
-def _start_java(folder: Path, home: Path, password: str, synced: bool) -> None:
+def _start_java(home: Path, password: str, synced: bool) -> None:
     spec = importlib.util.find_spec("arcadedb_embedded")  # only its jars and Java runtime are needed
     assert spec is not None and spec.origin is not None
     package = Path(spec.origin).parent
@@ -113,7 +113,7 @@ def _start_java(folder: Path, home: Path, password: str, synced: bool) -> None:
     settings = _SETTINGS | {
         "txWalFlush": int(synced),  # sync the log at each commit
         "server.rootPath": home,
-        "server.databaseDirectory": folder,
+        "server.databaseDirectory": ".",  # written out, a ${name} in the path would be expanded
         "server.logsDirectory": home / "log",
         "server.httpIncomingPort": f"{port}-{min(port + 100, 65535)}",
         "server.rootPassword": password,  # handed over in memory: this is no command line

@@ -13,7 +13,7 @@ from neo4j.exceptions import DriverError, IncompleteCommit, Neo4jError, Transien
 from scenemem.cypher import statement
 from scenemem.model.changes import FORMAT_VERSION, ChangeSet, StoredScene
 from scenemem.model.errors import InputError, QueryError, ReadOnlyError, StoreError
-from scenemem.store import folder, queries, reads, writes
+from scenemem.store import folder, interrupts, queries, reads, writes
 from scenemem.store.engines import Engine, LocalEngine, Neo4jEngine
 from scenemem.store.layout import NEO4J_SCHEMA
 
@@ -97,7 +97,7 @@ class BoltStore:
 
     def load(self) -> StoredScene:
         """The whole scene at one revision."""
-        if self.read_only and not self.engine.has_schema:  # a Neo4j user who only reads may take no lock
+        if self.read_only and isinstance(self.engine, Neo4jEngine):  # this user may have no right to lock
             for _ in range(3):
                 scene = self._read(lambda session: self._contents(session.begin_transaction()))
                 if scene.revision == self.revision():
@@ -159,7 +159,7 @@ class BoltStore:
         if write:
             self._require_writable()
         with self.engine.time_limit(cypher, timeout, write=write) as text:
-            return self._write(edit, timeout=timeout) if write else self._read(read)
+            return self._write(edit, timeout=timeout) if write else self._read(read, brief=False)
 
     def clear(self) -> None:
         """Empty the scene. It counts as empty from the first transaction; any writer finishes the rest."""
@@ -181,7 +181,7 @@ class BoltStore:
             values = {"scene": self.scene, "format_version": FORMAT_VERSION}
             self._write(lambda tx: (tx.run(text, values).consume(), tx.commit()))
 
-        for name in () if self.engine.has_schema else NEO4J_SCHEMA:
+        for name in () if isinstance(self.engine, LocalEngine) else NEO4J_SCHEMA:
             run(statement(f"schema/{name}"))
         run(statement("writes/create_scene"))
 
@@ -236,9 +236,11 @@ class BoltStore:
     def _values(self, name: str, **values: Any) -> list[Any]:
         return self._read(lambda session: session.run(statement(name), values, scene=self.scene).value())
 
-    def _read(self, work: Callable[[Session], T], *, patience: float = RETRY_SECONDS) -> T:
+    def _read(
+        self, work: Callable[[Session], T], *, patience: float = RETRY_SECONDS, brief: bool = True
+    ) -> T:
         def attempt() -> T:
-            with self.engine.session(write=False) as session:
+            with interrupts.guarded(finish_first=brief), self.engine.session(write=False) as session:
                 return work(session)
 
         return self._retry(attempt, patience)
@@ -247,7 +249,11 @@ class BoltStore:
         """Closing the session rolls back whatever `work` has not committed."""
 
         def attempt() -> T:
-            with self.engine.turn(), self.engine.session(write=True) as session:
+            with (
+                interrupts.guarded(finish_first=True),
+                self.engine.turn(),
+                self.engine.session(write=True) as session,
+            ):
                 return work(session.begin_transaction(timeout=timeout))
 
         return self._retry(attempt, RETRY_SECONDS)

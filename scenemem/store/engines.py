@@ -40,7 +40,6 @@ class Engine:
     """Connects on first use, and again after a fork."""
 
     name: str  # for messages: never holds a password
-    has_schema: bool  # whether the constraints and indexes are there from the start
     database: str | None
 
     def __init__(self) -> None:
@@ -102,8 +101,6 @@ class Engine:
 class Neo4jEngine(Engine):
     """A Neo4j server or cluster."""
 
-    has_schema = False
-
     def __init__(self, uri: str, auth: Any, database: str | None) -> None:
         super().__init__()
         self._uri, written_auth = _split_uri(uri)
@@ -132,7 +129,6 @@ class Neo4jEngine(Engine):
 class LocalEngine(Engine):
     """The private server of a folder, or, with no folder, one that keeps nothing."""
 
-    has_schema = True
     database = DATABASE
 
     def __init__(self, folder: Path | None) -> None:

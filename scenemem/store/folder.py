@@ -58,7 +58,7 @@ def verify(folder: Path) -> None:
 
 def seal(folder: Path) -> None:
     """Record the closed database's checksums."""
-    files = [path for path in (folder / DATABASE).iterdir() if path.is_file()]
+    files = [path for path in (folder / DATABASE).iterdir() if path.is_file() and path.stat().st_size]
     write_json(folder / SEAL, {"files": {path.name: _checksum(path) for path in sorted(files)}})
 
 

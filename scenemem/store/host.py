@@ -2,7 +2,7 @@
 
 Each client holds a lease, which is an open socket, so the system ends it however the client goes. When the
 last lease ends, the host closes the database and exits. The engine runs inside this process, so neither
-can outlive the other. Its one line of output says how starting went: READY, BUSY, or what is wrong.
+can outlive the other. Its last line of output says how starting went: READY, BUSY, or what is wrong.
 """
 
 import contextlib
@@ -100,7 +100,8 @@ def serve(folder: Path, home: Path, report: int, *, temporary: bool) -> None:
     files.write_json(home / ADDRESS, address | {"pid": os.getpid()})
     _say(report, READY)
     leases.ended.wait()
-    if not temporary:
+    # If the folder was deleted or moved, its path may by now be another memory's.
+    if not temporary and folder.exists() and folder.samefile("."):
         engine.stop()
         files.seal(folder)
 
@@ -114,13 +115,15 @@ def main() -> None:
     folder, home, temporary = Path(sys.argv[1]), Path(sys.argv[2]), "--temporary" in sys.argv[3:]
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     report = os.dup(sys.stdout.fileno())
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # the engine's chatter goes where the errors go
+    for stream in (sys.stdout, sys.stderr):  # the engine's chatter
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     lock = FileLock(folder / files.LOCK)
     try:
         lock.acquire(timeout=0.2)
         shutil.rmtree(home, ignore_errors=True)  # what a killed host left
-        home.mkdir(mode=0o700, parents=True)
-        os.chdir(home)
+        home.mkdir(parents=True, exist_ok=True)
+        home.chmod(0o700)
+        os.chdir(folder)  # also keeps its inode, which names `home`, from being used again
         serve(folder, home, report, temporary=temporary)
     except Timeout:
         _say(report, BUSY)

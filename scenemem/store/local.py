@@ -103,8 +103,8 @@ def _start(folder: Path, home: Path, temporary: bool) -> Lease | None:
         command + ["--temporary"] * temporary,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(str(Path(path).absolute()) for path in sys.path)},
+        stderr=subprocess.STDOUT,
+        env=_host_environment(),
         # Out of reach of the terminal's Ctrl-C, which must not stop the server under a commit.
         start_new_session=True,
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
@@ -112,7 +112,16 @@ def _start(folder: Path, home: Path, temporary: bool) -> Lease | None:
     threading.Thread(target=host.wait, daemon=True).start()  # leaves no zombie
     assert host.stdin is not None and host.stdout is not None
     with host.stdin, host.stdout:
-        outcome = host.stdout.readline().decode().strip()
-        if outcome not in (READY, BUSY):
-            raise StoreError(outcome or f"the database server for {folder} died while starting")
-        return _join(home)
+        last = ""
+        for line in host.stdout:
+            last = line.decode(errors="replace").strip()
+            if last in (READY, BUSY):
+                return _join(home)
+    raise StoreError(last or f"the database server for {folder} died while starting")
+
+
+def _host_environment() -> dict[str, str]:
+    return os.environ | {
+        "PYTHONPATH": os.pathsep.join(str(Path(path).absolute()) for path in sys.path),
+        "LC_ALL": "C.UTF-8",  # Java spells file names in the locale's encoding
+    }
