@@ -5,6 +5,7 @@ import random
 import secrets
 import time
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, TypeVar
 
 from neo4j import Query, Session, Transaction
@@ -177,13 +178,13 @@ class BoltStore:
         self.engine.close()
 
     def _create(self) -> None:
-        def run(text: str) -> None:
-            values = {"scene": self.scene, "format_version": FORMAT_VERSION}
-            self._write(lambda tx: (tx.run(text, values).consume(), tx.commit()))
+        def run(text: str, tx: Transaction) -> None:
+            tx.run(text, scene=self.scene, format_version=FORMAT_VERSION).consume()
+            tx.commit()
 
-        for name in () if isinstance(self.engine, LocalEngine) else NEO4J_SCHEMA:
-            run(statement(f"schema/{name}"))
-        run(statement("writes/create_scene"))
+        schema = NEO4J_SCHEMA if isinstance(self.engine, Neo4jEngine) else ()  # a folder is made with its own
+        for name in [*(f"schema/{name}" for name in schema), "writes/create_scene"]:
+            self._write(partial(run, statement(name)))
 
     def _finish_clearing(self) -> None:
         while not self._write(self._clear_some):

@@ -60,7 +60,9 @@ def _refusal(error: Neo4jError, *, write: bool, timeout: float | None) -> SceneM
     code, message = error.code or "", (error.message or "").strip()
     if timeout is not None and ("TimedOut" in code or "Terminated" in code):
         return QueryError(f"the query was stopped at its time limit of {timeout:g} s")
-    if code in _WRITE_REFUSALS and "LOAD CSV" not in message and not write:
+    if code in _WRITE_REFUSALS and "update security" in message:  # the local engine's name for that right
+        return QueryError("a query may not read files or URLs, nor manage the server")
+    if code in _WRITE_REFUSALS and not write:
         return ReadOnlyError("this statement writes, which a query may do only with write=True")
     # The local engine reports many mistakes in a statement as unknown errors.
     at_fault = isinstance(error, ClientError) or code.startswith("Neo.DatabaseError.")

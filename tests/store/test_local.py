@@ -161,7 +161,7 @@ def test_ctrl_c_ends_a_long_query(folder):
     script = """
 try:
     print(flush=True)
-    store.query("UNWIND range(1, 100000) AS a UNWIND range(1, 100000) AS b WITH a, b WHERE a + b < 0 RETURN a")
+    store.query("UNWIND range(1, 99999) AS a UNWIND range(1, 99999) AS b WITH a, b WHERE a + b < 0 RETURN a")
 except KeyboardInterrupt:
     print(list(nodes(store)))
     store.close()
