@@ -41,11 +41,11 @@ class Household:
         self.states: dict[str, frozenset[str]] = {}
         self._rng = rng
 
-    def do(self, verb: Verb, name: str, standing: Array) -> None:
+    def do(self, verb: Verb, name: str, eye: Array) -> None:
         if name not in self.room.by_name:
             raise Refused("that is in the hand")
         thing = self.room.thing(name)
-        if not support.drawn_out(thing).covers(standing[None], REACH)[0]:
+        if not support.drawn_out(thing).covers(eye[None, :2], REACH)[0]:
             raise Refused(f"the {thing.category} is out of reach")
         match verb:
             case "open" | "close":
@@ -55,7 +55,7 @@ class Household:
             case "pick up":
                 self._pick_up(thing)
             case "put":
-                self._put(thing, standing)
+                self._put(thing, eye)
             case "slice":
                 self._slice(thing)
         self._run_appliances()
@@ -95,7 +95,7 @@ class Household:
         self.held = placing.load_of(self.room, thing.name)
         self.room = self.room.without(*(each.name for each in self.held))
 
-    def _put(self, host: Thing, standing: Array) -> None:
+    def _put(self, host: Thing, eye: Array) -> None:
         if not self.held:
             raise Refused("the hand is empty")
         if not host.receptacle:
@@ -103,7 +103,7 @@ class Household:
         if host.category in support.CLOSING and host.openable and not host.is_open:
             raise Refused(f"the {host.category} is closed")
         host = self._basin_of(host)
-        places = placing.places_on(self.room, self.held, host, self._rng, near=standing)
+        places = placing.places_on(self.room, self.held, host, self._rng, eye)
         placed = next(chain(places, placing.dropped_in(self.room, self.held, host)), None)
         if placed is None:
             raise Refused(f"the {host.category} has no room for the {self.held[0].category}")

@@ -13,16 +13,24 @@ from scenemem.sim.assembly import Assembly
 from scenemem.sim.room import Room, Thing, on_axes_of
 from scenemem.sim.solids import normals, sample_surface
 
-TRIES = 120
+TRIES = 300
 APART = 0.005  # metres between a thing and its neighbours, at least
 LIFT = 0.002  # metres: faces this near its bottom bear a thing and do not obstruct it
 FLOOR_KEPT = 0.85  # of the places where an agent could stand: moved furniture shuts off no part of the room
+CONTAINERS = support.CLOSING | {"bowl", "garbage can", "pot"}
 FOOTPRINT = np.array([(0, 0), (-1, -1), (1, -1), (1, 1), (-1, 1)])
 
 
 def load_of(room: Room, name: str) -> list[Thing]:
     """The thing, then all that lies on or in it, however deeply stacked."""
     resting = support.supporters(room.things)
+    # What lies in a box or a bin on the floor is too low to have been given a supporter.
+    resting |= {
+        thing.name: host
+        for thing in room.things
+        for host in map(room.by_name.get, thing.parents)
+        if thing.pickupable and thing.name not in resting and host and _encloses(host, thing)
+    }
     load = [room.thing(name)]
     for host in load:
         load += [room.thing(n) for n, under in resting.items() if under is host and room.thing(n) not in load]
@@ -42,21 +50,27 @@ def carried_to(load: Sequence[Thing], center: Array, turn: float, parents: Seque
 
 
 def places_on(
-    room: Room, load: Sequence[Thing], host: Thing, rng: np.random.Generator, near: Array | None = None
+    room: Room, load: Sequence[Thing], host: Thing, rng: np.random.Generator, eye: Array | None = None
 ) -> Iterator[list[Thing]]:
-    """The load at free places on or in `host`, the nearest to `near` first. `room` must not hold the load."""
+    """The load at free places on or in `host`. `room` must not hold the load.
+
+    With an `eye`, the nearest places come first, and those behind the host's own door or rim last.
+    """
     assembly, frame = Assembly(room), support.drawn_out(host).upright
     shape = cache(lambda name: on_axes_of(frame, assembly.mesh(name).triangles))
     spots = rng.permutation(_upward(shape(host.name))).astype(float)
     if host.category in support.CLOSING:
         spots = spots[spots[:, 2] < frame.size[2] / 2 - load[0].box.size[2]]  # in it, not on its lid
     spots = spots[:TRIES]
-    if near is not None:
-        spots = spots[np.linalg.norm(spots[:, :2] - on_axes_of(frame, near[:2]), axis=1).argsort()]
+    raised = np.array([0, 0, load[0].box.size[2] / 2])
+    if eye is not None:
+        eye = on_axes_of(frame, eye)
+        hidden = _screened(shape(host.name), eye, spots + raised)
+        spots = spots[np.lexsort((np.linalg.norm((spots - eye)[:, :2], axis=1), hidden))]
     for spot in spots:
         # Turned square to the host, a thing fits where it otherwise would not.
         yaw = frame.yaw + rng.choice([0, math.pi / 2, rng.uniform(0, math.tau)])
-        center = frame.center + frame.rotation() @ (spot + np.array([0, 0, load[0].box.size[2] / 2]))
+        center = frame.center + frame.rotation() @ (spot + raised)
         moved = carried_to(load, center, yaw - load[0].box.yaw, [host.name])
         corners = on_axes_of(frame, np.concatenate([thing.box.corners() for thing in moved]))
         ends = np.array([corners.min(axis=0), corners.max(axis=0)])
@@ -106,6 +120,10 @@ def intersect(a: Box, b: Box, margin: float = 0.0) -> bool:
     return True
 
 
+def _encloses(host: Thing, thing: Thing) -> bool:
+    return host.category in CONTAINERS and bool(host.box.contains(np.array([thing.box.center]))[0])
+
+
 def _walls(room: Room) -> list[Box]:
     return [box for wall in room.walls for box in wall.solids(room.ceiling_height)]
 
@@ -135,6 +153,15 @@ def _over(triangles: Array, points: Array) -> Array:
     edge, offset = np.roll(start, -1, axis=1) - start, points[:, None, None, :2] - start
     side = edge[..., 0] * offset[..., 1] - edge[..., 1] * offset[..., 0]
     return (side > 0).all(axis=2).astype(int) - (side < 0).all(axis=2)
+
+
+def _screened(triangles: Array, eye: Array, points: Array) -> Array:
+    """(n,) booleans for the points that a face hides from the eye."""
+    corners = (triangles - eye).swapaxes(1, 2)
+    corners = corners[np.abs(np.linalg.det(corners)) > 1e-12]
+    # A point is behind a face if it is a positive mix of the rays to the corners, longer than they are.
+    weights = np.linalg.inv(corners) @ (points - eye).T
+    return ((weights >= 0).all(axis=1) & (weights.sum(axis=1) > 1)).any(axis=0)
 
 
 def _bears(triangles: Array, feet: Array, level: float) -> bool:

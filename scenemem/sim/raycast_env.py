@@ -45,7 +45,7 @@ class RaycastEnvironment(Environment):
         self._pose = pose
 
     def _interact(self, verb: Verb, name: str) -> None:
-        self._world.do(verb, name, np.array(self._pose[:2]))
+        self._world.do(verb, name, np.array([*self._pose[:2], CAMERA_HEIGHT]))
         if verb in ("pick up", "put"):
             self._hand = self._hand_view(self._world.held) if self._world.held else None
 
