@@ -8,6 +8,7 @@ from numbers import Real
 
 from numpy.typing import ArrayLike
 
+from scenemem.adapters.llm import Model, ask_model
 from scenemem.adapters.questions import wording
 from scenemem.adapters.questions.answer import Answer
 from scenemem.adapters.questions.graph import Graph, Queryable
@@ -18,8 +19,9 @@ from scenemem.adapters.questions.replies import REPLIES
 from scenemem.adapters.questions.replies.places import NO_ROOMS
 from scenemem.adapters.questions.search import Search
 from scenemem.adapters.questions.viewpoint import read_viewpoint
+from scenemem.adapters.questions.vocabulary import read_vocabulary
 from scenemem.model.categories import normalize_category
-from scenemem.model.errors import InputError
+from scenemem.model.errors import InputError, NotUnderstood
 from scenemem.model.frame import Frame
 
 MAX_QUESTION_LENGTH = 500  # characters
@@ -33,19 +35,26 @@ def ask(
     viewpoint: Frame | ArrayLike | None = None,
     aliases: Mapping[str, str | Sequence[str]] | None = None,
     now: float | None = None,
+    llm: Model | None = None,
 ) -> Answer:
     """Answer a question such as "How many mugs are on the table?", or raise `NotUnderstood`.
 
     `viewpoint` is where the question is asked from, for "left of" or "nearest": a frame, a 4x4 camera-to-
     world pose, (x, y, z), or (x, y, z, yaw) with yaw in radians. `aliases` maps your own words to
     categories. `now`, in Unix seconds, is the time that "ten minutes ago" counts from; the default is the
-    clock's.
+    clock's. `llm`, a chat model, gets what the grammar refuses; its answers are never certain.
     """
     _check(question, now)
     now = time.time() if now is None else float(now)
     view = None if viewpoint is None else read_viewpoint(viewpoint)
+    if llm is not None:
+        try:
+            return ask(memory, question, viewpoint=viewpoint, aliases=aliases, now=now)
+        except NotUnderstood:
+            context = {"Unix time now": now, "The asker's place": view, "The asker's words": aliases}
+        return ask_model(memory, question, llm, context)
     graph = Graph(memory)
-    vocabulary = graph.vocabulary()
+    vocabulary = read_vocabulary(graph)
     meaning = parse(
         question, lexicon_for(vocabulary.categories, vocabulary.rooms, _read_aliases(aliases)), now
     )

@@ -1,9 +1,10 @@
 """Spatial words as tests on boxes. Lengths are in metres."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from scenemem.adapters.questions.graph import Item
+from scenemem.adapters.questions.lexicon import has_trait
 from scenemem.adapters.questions.viewpoint import Viewpoint
 from scenemem.relations.shape import CONTACT_GAP, Shape
 
@@ -16,6 +17,7 @@ SIDE_REACH = 2.0  # "what is left of the sofa" does not go on to the far end of 
 SAME_LEVEL = 0.1  # heights may miss each other by this much, as a book's and a sunken sink's do
 OVERHANG = 0.15  # a picture is above the sofa although the sofa stands off the wall
 LEG_ROOM = 0.1  # what is under a table stays this far below its top
+RESTING_HEIGHT = 0.5  # of a thing's centre over what it stands on
 HALF_SECTOR = math.radians(60)  # what lies on a diagonal is both to the left and in front
 VIEWER_ID = -1
 
@@ -64,6 +66,16 @@ def is_near(thing: Item, place: Item) -> bool:
 def stands_on(thing: Item, rug: Item) -> bool:
     level = abs(thing.shape.bottom - rug.shape.top) <= CONTACT_GAP
     return level and thing.shape.area < rug.shape.area and rug.shape.covers(thing.shape, 0.0)
+
+
+def is_at(point: Sequence[float | None], place: Item) -> bool:
+    """Whether something with this centre was on or in the place. An event may have no centre."""
+    x, y, z = point
+    if x is None or y is None or z is None:
+        return False
+    spot, shape = Item({"id": 0, "category": "point", "x": x, "y": y, "z": z}).shape, place.shape
+    low = shape.top if shape.traits.legged and not has_trait(place.category, "in_or_on") else shape.bottom
+    return shape.covers(spot, 0.0) and low - CONTACT_GAP <= z <= shape.top + RESTING_HEIGHT
 
 
 def is_above(upper: Item, lower: Item) -> bool:

@@ -1,10 +1,8 @@
 """Reads the graph for one question, by the statements in cypher/questions/."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -18,8 +16,6 @@ from scenemem.relations.shape import Shape
 
 Row = dict[str, Any]
 
-# Objects. Listing the categories of a scene this small costs about a millisecond, so it is done each time.
-SMALL_SCENE = 1000
 _NO_POINTS = np.empty((0, 3), np.float32)
 
 
@@ -74,27 +70,11 @@ def distinct(found: Iterable[Item]) -> list[Item]:
     return sorted({item.id: item for item in found}.values(), key=lambda item: item.id)
 
 
-@dataclass(frozen=True)
-class Vocabulary:
-    """The categories of a scene's objects, departed ones too, and of its rooms.
-
-    `last` is the highest id read.
-    """
-
-    categories: frozenset[str]
-    rooms: frozenset[str]
-    room_count: int
-    last: int
-
-
-_large_scenes: WeakKeyDictionary[Queryable, Vocabulary] = WeakKeyDictionary()
-
-
 class Graph:
     """`cypher` and `parameters` are those of the last statement that was not run `aside`."""
 
     def __init__(self, memory: Queryable) -> None:
-        self._memory = memory
+        self.memory = memory
         self._rows: dict[str, list[Row]] = {}
         self.cypher = ""
         self.parameters: dict[str, Any] = {}
@@ -102,9 +82,9 @@ class Graph:
     def rows(self, name: str, *, aside: bool = False, **parameters: Any) -> list[Row]:
         cypher, key = statement(f"questions/{name}"), f"{name}{parameters!r}"
         if not aside:
-            self.cypher, self.parameters = cypher, {"scene": self._memory.scene, **parameters}
+            self.cypher, self.parameters = cypher, {"scene": self.memory.scene, **parameters}
         if key not in self._rows:
-            self._rows[key] = self._memory.query(cypher, parameters)
+            self._rows[key] = self.memory.query(cypher, parameters)
         return self._rows[key]
 
     def items(
@@ -130,23 +110,3 @@ class Graph:
             elif categories:
                 found += self.items(f"{status}_of_category", status, aside=aside, categories=list(categories))
         return distinct(found)
-
-    def vocabulary(self) -> Vocabulary:
-        """A large scene is scanned once. Ids only grow, so after that its newer nodes suffice."""
-        known = _large_scenes.get(self._memory)
-        rows = self.rows("vocabulary_after", after=known.last) if known else self.rows("vocabulary")
-        rooms = [row for row in rows if row["kind"] == "room"]
-        things = [row for row in rows if row["kind"] != "room" and row["n"]]
-        found = Vocabulary(
-            _names(things) | (known.categories if known else frozenset()),
-            _names(rooms),
-            sum(row["n"] for row in rooms),
-            max([known.last if known else 0, *(row["last"] or 0 for row in things)]),
-        )
-        if known or sum(row["n"] for row in things) > SMALL_SCENE:
-            _large_scenes[self._memory] = found
-        return found
-
-
-def _names(rows: list[Row]) -> frozenset[str]:
-    return frozenset(row["category"] for row in rows if isinstance(row["category"], str))

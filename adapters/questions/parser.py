@@ -111,6 +111,9 @@ class _Reader:
             if origin and node.tag("rank") not in ("nearest", "farthest"):
                 raise refuse("I did not understand what is to be compared.")
             return replace(question, other=phrases[1], option=node.tag("rank") or "", origin=origin or VIEWER)
+        if kind == "is_first":
+            field = phrases[1] if len(phrases) > 1 else Thing(thing.nouns if thing.conditions else ())
+            return replace(question, other=_ranked(field, node.tag("rank") or "", origin))
         if kind == "outnumber":
             first, second = (_with(phrase, conditions) for phrase in phrases)
             return replace(question, thing=first, other=second, option=node.tag("is") or "")
@@ -135,6 +138,8 @@ class _Reader:
         thing = Thing(
             nouns, (*rooms, *self._conditions(node)), node.tag("number") or "any", bool(node.tag("join"))
         )
+        if not (nouns or thing.conditions) and node.words[0] in ("this", "that"):
+            raise refuse(f"I did not understand which thing {' '.join(node.words)!r} is.")
         if len(node.all("rank=")) > 1:
             raise refuse(f"I did not understand {' '.join(node.words)!r}: rank by one thing at a time.")
         rank = node.tag("rank")
@@ -153,6 +158,8 @@ class _Reader:
             return Condition("room", room=self._lexicon.room(room.words) or "")
         inverse = node.name not in ("condition", "hanging", "facing")
         places = tuple(self._thing(child) for child in node.all("thing" if inverse else "place")) or (VIEWER,)
+        if any(place.number == "all" for place in places):
+            raise refuse(f"I did not understand {' '.join(node.words)!r}: ask about one of them, or any.")
         length = node.first("length")
         return Condition(relation, places, inverse, metres=quantities.metres(length) if length else 0.0)
 
@@ -190,6 +197,8 @@ def _settle_kind(kind: str, node: Node, thing: Thing) -> str:
         return "exists"  # "mug on the table?"
     if needs in ("plural", "singular"):
         return "list" if many else "where"
+    if kind == "list" and any(noun.name == "floor" for noun in thing.nouns):
+        raise refuse("I did not understand 'floor' here: the memory has no storeys.")
     if needs == "anything" and not many:
         raise refuse("I did not understand 'describe': the memory holds no descriptions.")
     listable = thing.rank or (many and (thing.conditions or thing.number != "any"))

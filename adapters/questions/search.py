@@ -6,12 +6,13 @@ from dataclasses import replace
 from itertools import combinations, product
 
 from scenemem.adapters.questions import geometry, wording
-from scenemem.adapters.questions.graph import Graph, Item, Vocabulary, distinct
+from scenemem.adapters.questions.graph import Graph, Item, distinct
 from scenemem.adapters.questions.holding import HOLDING, is_held
 from scenemem.adapters.questions.lexicon import has_trait, room_name
 from scenemem.adapters.questions.meaning import Condition, Thing
 from scenemem.adapters.questions.refusal import refuse
 from scenemem.adapters.questions.viewpoint import Viewpoint
+from scenemem.adapters.questions.vocabulary import Vocabulary
 from scenemem.model.categories import STRUCTURE_CATEGORIES
 
 Categories = Sequence[str] | None  # None is any object
@@ -42,6 +43,8 @@ class Search:
                 )
             elif not own and has_trait(noun.name, "not_stored"):
                 self.gaps.append("people and pets are not stored by default")
+            elif not own and has_trait(noun.name, "overlooked"):
+                self.gaps.append(f"detectors seldom pick out {wording.counted(1, noun.name)}")
             found += [*own, *stand_ins]
         return sorted(set(found)) if thing.nouns else None
 
@@ -123,19 +126,29 @@ class Search:
             return found
         if condition.relation not in HOLDING:
             return self._around(condition, places, categories)
-        if condition.relation in ("in", "holds"):
-            containers = self.graph.present(categories or []) if condition.inverse else places
-            self._note_unopened(containers)
-            if condition.inverse and not all(has_trait(each.category, "keeps") for each in containers):
-                self.gaps.append("the memory does not record what things are fitted with")
         if condition.inverse:
-            return self._holders(condition.relation, places, categories)
+            return self._having(condition.relation, places, categories)
+        return self._at(condition.relation, places, categories)
+
+    def _at(self, relation: str, places: list[Item], categories: Categories) -> list[Item]:
+        if relation in ("in", "holds"):
+            self._note_unopened(places)
+        for place in places:
+            if has_trait(place.category, "shows"):
+                self.gaps.append(f"the memory does not hold what the {place.category} shows")
         if categories and places:
-            self.placed(
-                self.graph.items("unplaced_of_category", aside=True, categories=list(categories)), self.gaps
-            )
-        on_rugs = self._on_rugs(places, categories) if condition.relation == "on" else []
-        return distinct(on_rugs + self._held(condition.relation, places, categories))
+            unplaced = self.graph.items("unplaced_of_category", aside=True, categories=list(categories))
+            self.placed(unplaced, self.gaps)
+        on_rugs = self._on_rugs(places, categories) if relation == "on" else []
+        return distinct(on_rugs + self._held(relation, places, categories))
+
+    def _having(self, relation: str, things: list[Item], categories: Categories) -> list[Item]:
+        if categories and relation in ("in", "holds"):
+            containers = self.graph.present(categories)
+            self._note_unopened(containers)
+            if not all(has_trait(each.category, "keeps") for each in containers):
+                self.gaps.append("the memory does not record what things are fitted with")
+        return self._holders(relation, things, categories)
 
     def _on_rugs(self, places: list[Item], categories: Categories) -> list[Item]:
         """A rug is thinner than depth noise, so the edge of what stands on it may lead to the floor."""

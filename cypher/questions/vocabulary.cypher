@@ -1,7 +1,9 @@
-MATCH (o:Object {scene: $scene}) RETURN 'present' AS kind, o.category AS category, count(*) AS n, max(o.id) AS last
+MATCH (s:SceneMemScene {name: $scene}) RETURN 'scene' AS kind, null AS category, 0 AS n, s.next_id AS id
 UNION ALL
-MATCH (o:Gone {scene: $scene}) RETURN 'absent' AS kind, o.category AS category, count(*) AS n, max(o.id) AS last
+MATCH (o:Object {scene: $scene}) RETURN 'thing' AS kind, o.category AS category, count(*) AS n, min(o.id) AS id
 UNION ALL
-MATCH (o:Held {scene: $scene}) RETURN 'absent' AS kind, o.category AS category, count(*) AS n, max(o.id) AS last
+MATCH (o:Gone {scene: $scene}) RETURN 'thing' AS kind, o.category AS category, count(*) AS n, min(o.id) AS id
 UNION ALL
-MATCH (o:Room {scene: $scene}) RETURN 'room' AS kind, o.category AS category, count(*) AS n, max(o.id) AS last
+MATCH (o:Held {scene: $scene}) RETURN 'thing' AS kind, o.category AS category, count(*) AS n, min(o.id) AS id
+UNION ALL
+MATCH (o:Room {scene: $scene}) RETURN 'room' AS kind, o.category AS category, count(*) AS n, min(o.id) AS id

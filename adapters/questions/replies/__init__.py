@@ -22,6 +22,7 @@ REPLIES: dict[str, Callable[[Search, Question], Reply]] = {
     "distance": measures.distance,
     "size": measures.size,
     "choose": measures.compare,
+    "is_first": measures.is_first,
     "beats": measures.compare,
     "last_place": history.last_place,
     "last_time": history.last_time,

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from scenemem.adapters.questions import wording
-from scenemem.adapters.questions.graph import Item, distinct
+from scenemem.adapters.questions import geometry, wording
+from scenemem.adapters.questions.graph import Item, Row, distinct
 from scenemem.adapters.questions.meaning import Question, Thing
 from scenemem.adapters.questions.refusal import refuse
 from scenemem.adapters.questions.replies.places import former_place, latest, places_of
 from scenemem.adapters.questions.replies.reply import Reply, categories, kinds, not_seen
-from scenemem.adapters.questions.search import Search
+from scenemem.adapters.questions.search import Categories, Search
 
 # Seeing a thing for the first time is no change in the world, and nor is a new label or a merge.
 _EVENTS = {
@@ -64,36 +64,56 @@ def carried(search: Search, question: Question) -> Reply:
 
 def changes(search: Search, question: Question) -> Reply:
     thing = question.thing
-    if thing.conditions or thing.rank or thing.each:
-        raise refuse(
-            f"I did not understand a change to {wording.definite(thing)}: ask about one kind of thing."
-        )
+    _check_change(question)
     if thing.number == "mine":
-        search.find(thing)
+        search.find(replace(thing, conditions=()))
     wanted = search.categories(thing)
-    since = _BEFORE_ALL_TIME if question.since is None else question.since
-    rows = search.graph.rows("events", kinds=_EVENTS[question.option], since=since, categories=wanted)
-    last_events = {row["id"]: row for row in rows}
-    nodes = search.graph.rows("by_id", aside=True, ids=sorted(last_events)) if rows else []
+    events = {row["id"]: row["kind"] for row in _events(search, question, wanted)}  # the last of each
+    if thing.nouns and not wanted:
+        return not_seen({"changed": False, "count_changes": 0}.get(question.kind, []), thing)
+    nodes = search.graph.rows("by_id", aside=True, ids=sorted(events)) if events else []
     found = distinct(Item(row["thing"], row["status"]) for row in nodes)
     if question.option == "gone":  # what came back is not missing
         found = [item for item in found if item.status == "gone"]
-    if thing.nouns and not wanted:
-        return not_seen(
-            {"changed": False, "count_changes": 0}.get(question.kind, []), replace(thing, number="any")
-        )
-    by_kind = defaultdict(list)
-    for item in found:
-        by_kind[last_events[item.id]["kind"]].append(item.category)
-    parts = [f"{wording.tally(names)} {_VERBS[kind]}" for kind, names in sorted(by_kind.items())]
-    text = (
-        "; ".join(parts)
-        or f"{f'no {wording.name(thing)}' if thing.nouns else 'nothing'} that I saw {_VERBS[question.option]}"
+    text = _told(question, [(events[item.id], item.category) for item in found], search.now)
+    if question.kind == "changed":
+        return Reply(bool(found), f"{'yes' if found else 'no'}, {text}", found, bool(found) or None)
+    return Reply(len(found) if question.kind == "count_changes" else kinds(found), text, found)
+
+
+def _check_change(question: Question) -> None:
+    thing = question.thing
+    placed = all(
+        c.relation in ("on", "in") and not (c.inverse or c.places[0].viewer) for c in thing.conditions
     )
-    if question.since is not None:
-        text += f" in the last {wording.period(search.now - question.since)}"
-    if question.kind != "changed":
-        return Reply(len(found) if question.kind == "count_changes" else kinds(found), text, found)
-    if thing.number == "all":
-        raise refuse("I did not understand 'all' here: ask how many have changed.")
-    return Reply(bool(found), f"{'yes' if found else 'no'}, {text}", found, bool(found) or None)
+    each = question.kind == "changed" and (thing.each or thing.number == "all")
+    if thing.rank or each or not placed:
+        raise refuse(
+            f"I did not understand a change to {wording.definite(thing)}: "
+            "ask about one kind of thing, or about what is on or in one place."
+        )
+
+
+def _events(search: Search, question: Question, wanted: Categories) -> list[Row]:
+    """Old edges are not kept, so a change is at a place if it began or ended in or just over its box."""
+    since = _BEFORE_ALL_TIME if question.since is None else question.since
+    sites = [search.placed(search.places(c.places[0]), search.gaps) for c in question.thing.conditions]
+    rows = search.graph.rows("events", kinds=_EVENTS[question.option], since=since, categories=wanted)
+    for places in sites:
+        rows = [
+            row
+            for row in rows
+            if any(geometry.is_at(row[end], place) for end in ("before", "after") for place in places)
+        ]
+    return rows
+
+
+def _told(question: Question, events: list[tuple[str, str]], now: float) -> str:
+    thing, by_kind = question.thing, defaultdict(list)
+    for kind, category in events:
+        by_kind[kind].append(category)
+    parts = [f"{wording.tally(names)} {_VERBS[kind]}" for kind, names in sorted(by_kind.items())]
+    nothing = f"no {wording.name(thing)}" if thing.nouns else "nothing"
+    text = wording.listed(parts) or f"as far as I saw, {nothing} {_VERBS[question.option]}"
+    when = "" if question.since is None else f"in the last {wording.period(now - question.since)}"
+    return f"{text} {wording.conditions(thing.conditions)} {when}"

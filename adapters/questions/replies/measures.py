@@ -58,6 +58,19 @@ def size(search: Search, question: Question) -> Reply:
     )
 
 
+def is_first(search: Search, question: Question) -> Reply:
+    """Whether the fridge is the tallest object."""
+    subjects = _placed(search, question.thing)
+    if not subjects:
+        return not_seen(False, question.thing)
+    if not (first := search.find(question.other)):
+        return not_seen(False, question.other)
+    value = first[0].id in {item.id for item in subjects}
+    return Reply(
+        value, f"{'yes' if value else 'no'}, {wording.definite(question.other)} is {_the(first[0])}", first
+    )
+
+
 def compare(search: Search, question: Question) -> Reply:
     """Where a name fits several objects, the best of them stands for it."""
     by_distance = question.option in ("nearest", "farthest")

@@ -61,7 +61,8 @@ def places_of(search: Search, found: list[Item]) -> list[Place]:
     for row in (
         search.graph.rows("neighbours", aside=True, ids=vague, families=["near", "above"]) if vague else ()
     ):
-        neighbours[row["id"]].append(Item(row["thing"]))
+        if not has_trait(row["thing"]["category"], "ground"):
+            neighbours[row["id"]].append(Item(row["thing"]))
     return [_place(item, chains.get(item.id), neighbours[item.id]) for item in found]
 
 

@@ -8,7 +8,7 @@ from scenemem.adapters import ask
 from tests.adapters.questions.home import VIEWPOINT, agrees, phrasings
 from tests.box_room import look
 
-SETS = ["first", "second", "third", "fourth", "fifth"]
+SETS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh"]
 
 
 @pytest.mark.parametrize("name", SETS)
@@ -39,7 +39,7 @@ def test_an_answer_carries_its_objects_and_a_statement_that_finds_them(home):
     [
         ("Where is the apple?", "The apple is in the bowl on the dining table."),
         ("What is on the counter?", "There are 2 knives, a microwave and a mug on the counter."),
-        ("Does the fridge contain eggs?", "Yes, the refrigerator has eggs in it."),
+        ("Does the fridge have eggs in it?", "Yes, the refrigerator has eggs in it."),
         ("Are all the mugs on the table?", "No, 2 of the 3 mugs are on the table."),
         (
             "Any eggs in the cabinet?",

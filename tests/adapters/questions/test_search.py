@@ -5,7 +5,7 @@ import time
 import pytest
 
 from scenemem.adapters import ask
-from scenemem.adapters.questions import graph
+from scenemem.adapters.questions import vocabulary
 from scenemem.adapters.questions.holding import is_held
 from scenemem.cypher import statement
 from scenemem.relations.vocabulary import ANCHORING
@@ -121,13 +121,15 @@ def test_moving_is_a_change(memory):
     _, mug = furnish(memory, [TABLE, MUG])
     memory.update(mug, center=(3, 0, 0.05))
     assert said(memory, "Has the mug moved?") == (True, True)
+    assert said(memory, "What has changed on the table?") == (["mug"], True)
+    assert said(memory, "What has changed on the sofa?") == ([], False)
     assert said(memory, "Has the table moved?") == (False, True)
     assert said(memory, "What moved in the last hour?") == (["mug"], True)
     assert said(memory, "What moved in the last hour?", now=time.time() + 7200) == ([], True)
 
 
 def test_a_large_scene_is_scanned_once_and_still_learns_new_words(memory, monkeypatch):
-    monkeypatch.setattr(graph, "SMALL_SCENE", 1)
+    monkeypatch.setattr(vocabulary, "SMALL_SCENE", 1)
     table, _ = furnish(memory, [TABLE, MUG])
     assert ask(memory, "Is there a mug?").value
     statements, query = [], memory.query
@@ -137,6 +139,8 @@ def test_a_large_scene_is_scanned_once_and_still_learns_new_words(memory, monkey
     memory.update(table, category="doohickey")
     assert ask(memory, "Is there a doohickey?").value
     assert statements and statement("questions/vocabulary") not in statements
+    memory.clear()
+    assert said(memory, "Is there a mug?") == (False, False)
 
 
 @pytest.mark.parametrize(
