@@ -19,6 +19,7 @@ from scenemem.fusion.structure import update_structure
 from scenemem.model.arrays import Array, invert_rigid
 from scenemem.model.box import Vector
 from scenemem.model.errors import InputError
+from scenemem.model.graph import Event
 
 SAME_TIME = 0.001  # seconds
 UNMOVED = 0.001  # metres
@@ -111,7 +112,7 @@ def _move_object(scene: SceneMap, id: int, correction: Correction, settings: Fus
 
 
 def _move_events(scene: SceneMap, correction: Correction) -> None:
-    """A move that was only drift is taken back, with the departure that led up to it."""
+    """Moves and mergers that were only drift are taken back, with what led up to them."""
     for id in sorted(scene.events):
         event = scene.events.get(id)
         if event is None:
@@ -124,8 +125,20 @@ def _move_events(scene: SceneMap, correction: Correction) -> None:
             history.retract(
                 scene, event.object_id, lambda each, moved=event: each.before_time == moved.before_time
             )
+        elif event.kind == "merged" and _drifted_apart(scene, event, correction):
+            history.retract(scene, event.other_id or 0)
+            scene.remove(id)
         elif (before, after) != (event.before, event.after):
             scene.put(replace_event(event, before=before, after=after))
+
+
+def _drifted_apart(scene: SceneMap, merger: Event, correction: Correction) -> bool:
+    """Whether the poses drifted between the first sightings of two objects that were later merged."""
+    tracks = [scene.tracks.get(id or 0) for id in (merger.object_id, merger.other_id)]
+    places = [correction.place(merger.before, track.first_seen) for track in tracks if track]
+    return (
+        len(places) == 2 and math.dist(*filter(None, places)) > merging.TOUCHING if merger.before else False
+    )
 
 
 def _merge_doubles(scene: SceneMap, id: int, settings: FusionSettings) -> None:

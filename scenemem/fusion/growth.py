@@ -19,6 +19,7 @@ from scenemem.model.box import Box
 
 MOST_CLOUDS = 3  # the leading categories keep their geometry
 MOST_SOURCE_IDS = 8
+WELL_KNOWN = 4  # sightings
 STILL = 0.002  # radians of novelty below which the camera is at rest
 LEAST_FRESHNESS = 0.15
 
@@ -140,11 +141,12 @@ def _reshape(
     seen: dict[str, list[Sighting]] = {} if weights is None else {track.category: []}
     for sighting in (*pieces, *twins):
         seen.setdefault(track.category if track.pinned else sighting.category, []).append(sighting)
-    if look is not None and len(pieces) == 1 and not seen.get(track.category):
-        # Under a wrong name, the very same shape still shows more of the object.
-        overlap = look.overlaps.get(pieces[0].segment)
-        if overlap is not None and overlap.cover >= 0.8 and overlap.explained >= 0.6:
-            seen[track.category] = [pieces[0]]
+    overlap = look.overlaps.get(pieces[0].segment) if look is not None else None
+    same_shape = overlap is not None and overlap.cover >= 0.8 and overlap.explained >= 0.6
+    if same_shape and len(pieces) == 1 and not seen.get(track.category):
+        seen[track.category] = [pieces[0]]  # under a wrong name, it still shows more of the object
+    # What one more view adds to a well-known shape is as likely spill, until another view confirms it.
+    familiar = same_shape and track.clear_sightings >= WELL_KNOWN
 
     changed = set()
     for category, parts in seen.items():
@@ -154,7 +156,7 @@ def _reshape(
             edit = worn.absorbing(
                 np.concatenate([EMPTY.points, *(part.points for part in parts)]),
                 view.time,
-                NEW_WEIGHT if all(part.reliable for part in parts) else DOUBTFUL_WEIGHT,
+                DOUBTFUL_WEIGHT if familiar or not all(part.reliable for part in parts) else NEW_WEIGHT,
                 max((part.box.diagonal for part in parts), default=0.0),
             )
             if edit.weights != cloud.weights.tobytes() and any(edit.weights):

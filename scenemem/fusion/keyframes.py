@@ -78,5 +78,5 @@ def earlier_looks(scene: SceneMap, box: Box, before: float) -> tuple[int, int]:
         ]
         readings = depths.ravel().tolist()
         clear += min(readings) > z - radius - 0.03 * z and max(readings) > z - 0.02 * z
-        empty += min(readings) > z + radius
+        empty += min(readings) > z + radius and radius * fx > z  # or it could lie between the readings
     return clear, empty

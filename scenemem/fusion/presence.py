@@ -6,7 +6,7 @@ from scenemem.fusion import history, identity
 from scenemem.fusion.containers import is_closable
 from scenemem.fusion.growth import freshness
 from scenemem.fusion.keyframes import earlier_looks
-from scenemem.fusion.projection import Look
+from scenemem.fusion.projection import SIDEWAYS_SLACK, Look
 from scenemem.fusion.records import Track
 from scenemem.fusion.scene_map import SceneMap
 from scenemem.fusion.settings import FusionSettings
@@ -20,6 +20,7 @@ ESTABLISHED_VIEWS = 4  # after this many viewpoints, misses alone no longer cast
 MISSES_A_SIGHTING = 3  # for each viewpoint, tolerated before an object is doubted
 FLAT = 0.06  # metres; depth cannot tell whether something thinner is there
 PORTABLE = 0.5  # metres across; larger flat things are mostly doors and drawer fronts
+TURNING_SLACK = 0.005  # radians of tracking error
 SCRAP_RATIO = 2.0
 DISCARD_AFTER = 6  # misses in a row, for a candidate
 
@@ -32,9 +33,9 @@ def sighted(scene: SceneMap, view: View, track: Track, sighting: Sighting, setti
         repeated = track.observations >= 3 or (track.observations == 2 and track.confidence > 0.6)
         needed = settings.confident_score if sighting.reliable else max(settings.confident_score, SURE_SCORE)
         confident = sighting.score >= needed and sighting.pixels >= min(SURE_PIXELS, view.segments.size / 400)
-        if _doubtful(track, 1.5) or not (
-            repeated or (confident and not _could_be_a_part(scene, track, track.box))
-        ):
+        if _doubtful(track, 1.5) or not (repeated or confident):
+            return
+        if not (repeated and track.clear_sightings) and _could_be_a_part(scene, track, track.box):
             return
         if identity.welcome_back(scene, track, view.time):
             return
@@ -59,15 +60,7 @@ def missed(scene: SceneMap, view: View, look: Look, settings: FusionSettings) ->
     if emptied < 0.5 and (not track.observations or _is_enclosed(scene, track)):
         return
 
-    absence = 0.0
-    if look.far_through >= 0.6 * max(shown, 0.7) and look.pixels >= 2 * RESOLVED_PIXELS:
-        absence = 1.0
-    elif emptied >= 0.5 and look.through >= 0.3:
-        absence = 0.5
-    elif (emptied >= 0.2 or min(track.box.size) < FLAT) and _plainly_in_view(view, look):
-        absence = freshness(view, track, look.distance, settings) / _telling_run(track, settings)
-    if is_closable(track):
-        absence = min(absence, 1 / 3)  # a door that moved looks much like a cabinet that left
+    absence = _absence(view, track, look, settings)
     track = scene.revise(
         track.id,
         misses=track.misses + 1,
@@ -85,6 +78,23 @@ def missed(scene: SceneMap, view: View, look: Look, settings: FusionSettings) ->
     elif not valued and (track.absence >= 1 or (_doubtful(track) and absence < 0.5)):
         history.retract(scene, track.id)
         scene.revise(track.id, status="candidate", debut=None)
+
+
+def _absence(view: View, track: Track, look: Look, settings: FusionSettings) -> float:
+    """How much one miss says that the object has left; 1 is enough."""
+    shown = look.visible + look.through
+    emptied = look.through / shown
+    # Something only a few times as wide as the tracking error may simply have been looked past.
+    error = 1 + view.focal_length * (SIDEWAYS_SLACK / look.distance + TURNING_SLACK)
+    widths = math.sqrt(look.pixels) / error
+    if emptied >= 0.5 and look.through >= 0.3:
+        if is_closable(track) or widths < 2:  # a door that moved looks much like a cabinet that left
+            return 1 / 3
+        return 1.0 if look.far_through >= 0.6 * max(shown, 0.9) and widths >= 3.5 else 0.5
+    flat = track.box is not None and min(track.box.size) < FLAT
+    if (emptied >= 0.2 or flat) and _plainly_in_view(view, look):
+        return freshness(view, track, look.distance, settings) / _telling_run(track, settings)
+    return 0.0
 
 
 def _could_be_a_part(scene: SceneMap, track: Track, box: Box) -> bool:
