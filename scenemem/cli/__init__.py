@@ -10,8 +10,10 @@ from scenemem.cli.ask import ask
 from scenemem.cli.build import build
 from scenemem.cli.demo import demo
 from scenemem.cli.eval import app as benchmarks
+from scenemem.cli.mcp import mcp
 from scenemem.cli.query import query
 from scenemem.cli.thor import thor_rooms
+from scenemem.cli.train import app as training
 from scenemem.model.errors import SceneMemoryError
 
 INTERRUPTED = 130  # what shells report for Ctrl-C
@@ -49,8 +51,10 @@ app.command()(demo)
 app.command()(build)
 app.command()(ask)
 app.command()(query)
+app.command()(mcp)
 app.command()(thor_rooms)
 app.add_typer(benchmarks, name="eval")
+app.add_typer(training, name="train")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

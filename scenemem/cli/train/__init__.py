@@ -1,0 +1,10 @@
+"""`scenemem train`: one module a model."""
+
+import typer
+
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
+
+
+@app.callback()
+def _train() -> None:
+    """Train a model, on a GPU if there is one."""
