@@ -69,12 +69,14 @@ def _written_by(llm: Model, prompt: str) -> str:
 def _answer(memory: SceneMemory, result: guard.Result) -> Answer:
     rows = [_flat(row) for row in result.rows]
     ids = sorted({row["id"] for row in rows if type(row.get("id")) is int})
+    things = [thing for thing in map(memory.get, ids) if thing]
+    only_ids = all(row.keys() == {"id"} for row in rows)
     said = [", ".join(f"{key}: {value}" for key, value in row.items()) for row in rows]
     text = f"The graph gives {wording.listed([f'({each})' for each in said]) or 'no rows'}"
     return Answer(
-        value=_value(rows),
+        value=sorted({each.category for each in things}) if only_ids else _value(rows),
         text=f"{text}{', cut short' if result.truncated else ''}. {_DOUBT}",
-        objects=[thing for thing in map(memory.get, ids) if thing],
+        objects=things,
         cypher=result.statement.cypher,
         parameters=result.statement.parameters,
         certain=False,

@@ -1,17 +1,21 @@
 """Runs Cypher that a language model wrote: reading only, one scene only, and within limits."""
 
 import math
+import threading
 from collections.abc import Mapping
+from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
 from scenemem.adapters.guard.reading import check_reading
 from scenemem.adapters.guard.scope import confine
 from scenemem.adapters.guard.tokens import at, read, written
+from scenemem.cypher import statement
 from scenemem.memory import SceneMemory
 from scenemem.model.errors import InputError, QueryError
 
 MAX_CYPHER_LENGTH = 4000  # characters
+GRACE_SECONDS = 3.0  # for the database to stop a query itself; Neo4j looks every two seconds
 
 
 @dataclass(frozen=True)
@@ -65,9 +69,9 @@ def checked(cypher: str) -> Statement:
 def run(
     memory: SceneMemory, cypher: str, params: Mapping[str, Any] | None = None, limits: Limits = DEFAULT_LIMITS
 ) -> Result:
-    statement = checked(cypher)
-    values = {**(params or {}), **statement.parameters, "scene": memory.scene}
-    found = memory.query(statement.cypher, values, timeout=limits.seconds, max_rows=limits.rows + 1)
+    safe = checked(cypher)
+    values = {**(params or {}), **safe.parameters, "scene": memory.scene}
+    found = _in_time(memory, safe.cypher, values, limits)
     rows, room = [], limits.characters
     for row in found[: limits.rows]:
         if (room := room - len(str(row))) < 0:
@@ -75,4 +79,24 @@ def run(
         rows.append(row)
     if found and not rows:
         raise QueryError(f"a row is longer than {limits.characters} characters: return fewer values")
-    return Result(Statement(statement.cypher, values, statement.reads_graph), rows, len(rows) < len(found))
+    return Result(Statement(safe.cypher, values, safe.reads_graph), rows, len(rows) < len(found))
+
+
+def _in_time(
+    memory: SceneMemory, cypher: str, values: dict[str, Any], limits: Limits
+) -> list[dict[str, Any]]:
+    """The caller gets control back even from a query that the database fails to stop."""
+    memory.query(statement("store/revision"))  # starting a server is not the query's time
+    outcome: Future[list[dict[str, Any]]] = Future()
+
+    def work() -> None:
+        try:
+            outcome.set_result(memory.query(cypher, values, timeout=limits.seconds, max_rows=limits.rows + 1))
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()  # an executor would hold up the program's exit
+    try:
+        return outcome.result(limits.seconds + GRACE_SECONDS)
+    except TimeoutError:
+        raise QueryError(f"the query was abandoned at its time limit of {limits.seconds:g} s") from None

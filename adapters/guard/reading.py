@@ -8,6 +8,8 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.upper().split())
 
 
+MAX_RANGE = 10_000
+
 OPENING = _words("match optional with unwind return call")
 
 _REFUSED = _words("""
@@ -21,10 +23,11 @@ _BEFORE_BRACKET = OPENING | _words(
 _FUNCTIONS = _words("""
     avg collect count max min percentileCont percentileDisc stDev stDevP sum
     all any none single exists isEmpty coalesce nullIf head last tail size length range reduce reverse
-    keys labels type properties nodes relationships startNode endNode id elementId shortestPath allShortestPaths
+    keys labels type properties nodes relationships startNode endNode id elementId
+    shortestPath allShortestPaths
     toBoolean toFloat toInteger toString toBooleanOrNull toFloatOrNull toIntegerOrNull toStringOrNull
-    abs ceil floor round sign sqrt exp log log10 e pi isNaN rand sin cos tan asin acos atan atan2 degrees radians
-    left right lTrim rTrim trim replace split substring toLower toUpper
+    abs ceil floor round sign sqrt exp log log10 e pi isNaN rand sin cos tan asin acos atan atan2
+    degrees radians left right lTrim rTrim trim replace split substring toLower toUpper lower upper char_length
     timestamp date datetime time localtime localdatetime duration duration.between datetime.fromEpoch
     datetime.fromEpochMillis point point.distance vector.similarity.cosine vector.similarity.euclidean
 """)
@@ -33,10 +36,10 @@ _FUNCTIONS = _words("""
 def check_reading(tokens: list[Token]) -> None:
     if at(tokens, 0).key not in OPENING:
         raise QueryError("only reading is allowed: start with MATCH, WITH, UNWIND, RETURN or CALL { }")
-    _check(tokens, set(), in_reduce=False)
+    _check(tokens, set(), in_loop=False)
 
 
-def _check(tokens: list[Token], names: set[str], *, in_reduce: bool) -> None:
+def _check(tokens: list[Token], names: set[str], *, in_loop: bool) -> None:
     for index, token in enumerate(tokens):
         before, after = at(tokens, index - 1), at(tokens, index + 1)
         if token.key == ";":
@@ -49,9 +52,26 @@ def _check(tokens: list[Token], names: set[str], *, in_reduce: bool) -> None:
             raise QueryError("procedures are not allowed; CALL { } subqueries are")
         if token.name and after.key == "(":
             _check_function(tokens, index)
-        if (reduces := before.key == "REDUCE" and token.key == "(") and in_reduce:
-            raise QueryError("reduce() within reduce() is not allowed")  # the local engine cannot stop it
-        _check(token.inside, names, in_reduce=in_reduce or reduces)
+        if before.key == "RANGE" and token.key == "(":
+            _check_range(token.inside)
+        if (loops := _is_loop(before, token)) and in_loop:
+            raise QueryError("a loop over a list may not hold another: use UNWIND")
+        _check(token.inside, names, in_loop=in_loop or loops)
+
+
+def _is_loop(before: Token, bracket: Token) -> bool:
+    """The local engine cannot be stopped in the middle of one expression, so each must be short."""
+    if bracket.key == "[":
+        return at(bracket.inside, 1).key == "IN"
+    return bracket.key == "(" and before.key in ("REDUCE", "ALL", "ANY", "NONE", "SINGLE")
+
+
+def _check_range(arguments: list[Token]) -> None:
+    for index, token in enumerate(arguments):
+        small = token.kind == "number" and float(token.text) <= MAX_RANGE
+        measure = {token.key, at(arguments, index - 1).key if token.key == "(" else ""} & {"SIZE", "LENGTH"}
+        if not (small or measure or token.key in (",", "+", "-")):
+            raise QueryError(f"range() may take only numbers up to {MAX_RANGE}, size() and length()")
 
 
 def _quote_if_name(token: Token, before: Token, after: Token, names: set[str]) -> None:

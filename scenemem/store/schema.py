@@ -85,7 +85,7 @@ _ADVICE = """\
 Lengths are metres with z up, angles radians, times Unix seconds. x, y, z is the centre of a box with sides
 size_x, size_y, size_z; they are null for a thing with no known place. Colours and owners are not recorded,
 unless in a user's property. Match a relation by its family, not its type. An apple on a plate on a table is
-on the plate only. Write {scene: $scene} in node patterns; $scene is bound for you. For example:
+on the plate only. Give each node its label and {scene: $scene}; $scene is bound for you. For example:
 MATCH (o:Object {scene: $scene, category: 'mug'})-[r {family: 'on'}]->(t:Object {category: 'dining table'})
 RETURN count(o) AS mugs"""
 

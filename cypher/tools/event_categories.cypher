@@ -1,0 +1,2 @@
+MATCH (e:Event {scene: $scene})
+RETURN DISTINCT e.category AS category
