@@ -63,6 +63,7 @@ def relocate(scene: SceneMap, old: Track, new: Track, time: float) -> None:
     """`old` is now where `new` was found."""
     clouds = scene.clouds.get(new.id, {})
     history.retract(scene, new.id)
+    history.retract(scene, old.id, lambda event: event.kind == "gone" and event.revision > scene.revision)
     track = fold_into(scene, old, new)
     scene.drop_clouds(old.id)
     for category, cloud in clouds.items():

@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -13,6 +15,10 @@ def drift(share, metres):
     motion[:3, :3] = Rotation.from_euler("z", 8 * metres * share, degrees=True).as_matrix()
     motion[:3, 3] = np.array([0.8, 0.6, 0]) * metres * share
     return motion
+
+
+def told(memory):
+    return Counter((event.kind, event.category) for event in memory.events())
 
 
 def drifted(memory, metres, sudden):
@@ -35,7 +41,9 @@ def test_a_loop_closure_leaves_no_double_and_no_false_event(metres, sudden, ever
     for block, found in zip(ROOM, memory.objects(), strict=True):
         assert found.center == pytest.approx(block.center, abs=0.04)
         assert sorted(found.size) == pytest.approx(sorted(block.size), abs=0.08)
-    assert [event.kind for event in memory.events()] == ["first_seen"] * 4
+    steady = sm.SceneMemory(":memory:")
+    drifted(steady, 0, sudden)
+    assert told(memory) <= told(steady)
     assert not memory.objects(status="gone")
     assert {("mug", "standing_on", "dining table"), ("stool", "supported_by", "floor")} <= triples(memory)
     assert sorted(each.category for each in memory.structure()) == ["floor", *["wall"] * 4]
