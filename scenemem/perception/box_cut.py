@@ -15,7 +15,7 @@ from scenemem.model.frame import Frame
 from scenemem.model.jit import kernel
 from scenemem.perception.box_window import BoxImage, Window
 from scenemem.perception.duplicates import shared_areas
-from scenemem.perception.flat_patches import JUMP_SHARE, Patches, connected_parts, find_patches
+from scenemem.perception.surface_patches import JUMP_SHARE, Patches, connected_parts, find_patches
 
 LEVEL = 0.94  # the upward part of a level surface's normal: within 20 degrees
 PLANE_GAP = 0.025  # metres between two patches of one plane

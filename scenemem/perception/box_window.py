@@ -7,7 +7,7 @@ import numpy as np
 from scenemem.model.arrays import Array
 from scenemem.model.frame import Frame
 from scenemem.model.jit import kernel
-from scenemem.perception.flat_patches import Patches
+from scenemem.perception.surface_patches import Patches
 
 SLACK_SHARE = 0.04  # of a box's size: how far its object may stick out of it
 SLACK_CELLS = 1.5  # and this much more, as colour and depth are never quite aligned

@@ -14,7 +14,7 @@ from scenemem.model.arrays import Array, invert_rigid
 from scenemem.model.errors import InputError
 from scenemem.model.frame import Frame
 from scenemem.perception.level import judge_level
-from scenemem.perception.patches import Patches, flat_patches
+from scenemem.perception.plane_grid import PlaneGrid, plane_grid
 
 MAX_FRAMES = 300  # ten seconds of video from a camera that has not moved yet
 MAX_VIEWS = 30  # frames that differ from the one before
@@ -61,8 +61,8 @@ class FrameChecker:
     def __init__(self) -> None:
         self._frames = 0
         self._views = 0
-        self._recent: deque[Patches] = deque(maxlen=EARLIER_VIEWS)
-        self._agreeing: list[Patches] = []
+        self._recent: deque[PlaneGrid] = deque(maxlen=EARLIER_VIEWS)
+        self._agreeing: list[PlaneGrid] = []
         self._confirmations = 0
         self._votes = np.zeros(len(_READINGS))
         self._level = False
@@ -77,7 +77,7 @@ class FrameChecker:
         if self.done:
             return
         self._frames += 1
-        view = flat_patches(frame)
+        view = plane_grid(frame)
         if view is None or (self._recent and _looks_the_same(view, self._recent[-1])):
             return
         partners = [self._recent[index] for index in (-1, 0)[: len(self._recent)]]
@@ -89,7 +89,7 @@ class FrameChecker:
         self._recent.append(view)
         self._views += 1
 
-    def _compare(self, view: Patches, partner: Patches) -> bool:
+    def _compare(self, view: PlaneGrid, partner: PlaneGrid) -> bool:
         """Whether the poses as given explain how the two views differ."""
         given = invert_rigid(partner.pose) @ view.pose
         turn_only = given.copy()
@@ -102,7 +102,7 @@ class FrameChecker:
             self._try_other_readings(view, partner, fits.max())
         return False
 
-    def _try_other_readings(self, view: Patches, partner: Patches, rival: float) -> None:
+    def _try_other_readings(self, view: PlaneGrid, partner: PlaneGrid, rival: float) -> None:
         fits, agreeing = _fits(view, partner, _motions(view.pose, partner.pose))
         self._votes -= _SHRINKS & (fits > 0) & (fits < POOR_FIT)
         leading = (fits >= max(GOOD_FIT, rival + CLEAR_LEAD)) & (~_SHRINKS | (rival < POOR_FIT))
@@ -114,7 +114,7 @@ class FrameChecker:
         if self._votes[best] > _VOTES_TO_BEAT[best] + 2 * self._confirmations:
             raise InputError(f"the frames disagree with each other: {_explain(_READINGS[best])}. {_TURN_OFF}")
 
-    def _check_level(self, view: Patches, partner: Patches) -> None:
+    def _check_level(self, view: PlaneGrid, partner: PlaneGrid) -> None:
         # Only views that agree with another count: a made-up frame has no floor to be level.
         if self._level:
             return
@@ -136,7 +136,7 @@ def check_frames(frames: Iterable[Frame]) -> None:
             return
 
 
-def _fits(view: Patches, partner: Patches, motions: Array) -> tuple[Array, Array]:
+def _fits(view: PlaneGrid, partner: PlaneGrid, motions: Array) -> tuple[Array, Array]:
     """How well each motion lays `view` on `partner` (0 without overlap), and which probes agree."""
     landed, agreeing = view.meet(partner, motions)
     overlap = landed.sum(axis=1)
@@ -144,11 +144,11 @@ def _fits(view: Patches, partner: Patches, motions: Array) -> tuple[Array, Array
     return enough * agreeing.sum(axis=1) / np.maximum(overlap, 1), agreeing
 
 
-def _looks_the_same(view: Patches, partner: Patches) -> bool:
+def _looks_the_same(view: PlaneGrid, partner: PlaneGrid) -> bool:
     return bool(_fits(view, partner, np.eye(4)[None])[0][0] >= GOOD_FIT)
 
 
-def _is_solid(view: Patches, agreeing: Array) -> bool:
+def _is_solid(view: PlaneGrid, agreeing: Array) -> bool:
     normals = view.normals[:, view.probes][:, agreeing]
     return bool(np.linalg.eigvalsh(normals @ normals.T)[1] > MIN_NORMAL_SPREAD * normals.shape[1])
 

@@ -8,7 +8,7 @@ import numpy as np
 from scenemem.model.arrays import Array
 from scenemem.model.errors import InputError
 from scenemem.model.frame import Frame
-from scenemem.perception.patches import Patches, flat_patches
+from scenemem.perception.plane_grid import PlaneGrid, plane_grid
 
 PARALLEL = math.cos(math.radians(10))  # normals of one direction, allowing for sensor noise
 PERPENDICULAR = math.sin(math.radians(8))
@@ -27,7 +27,7 @@ CANDIDATES = 48  # normals that are tried as the floor's
 class Surfaces:
     """The flat patches of several views, in world axes."""
 
-    def __init__(self, views: Sequence[Patches]) -> None:
+    def __init__(self, views: Sequence[PlaneGrid]) -> None:
         self.poses = np.array([view.pose for view in views])
         self.normals = np.hstack([view.pose[:3, :3] @ view.normals[:, view.probes] for view in views]).T
         self.points = np.hstack(
@@ -53,7 +53,7 @@ class Surfaces:
 
 def estimate_up(frames: Iterable[Frame]) -> Array:
     """The world's up direction, from frames whose cameras are roughly upright and see floor or tables."""
-    views = [view for view in map(flat_patches, frames) if view is not None]
+    views = [view for view in map(plane_grid, frames) if view is not None]
     if views:
         surfaces = Surfaces(views)
         normal = surfaces.floor_normal()
@@ -62,7 +62,7 @@ def estimate_up(frames: Iterable[Frame]) -> Array:
     raise InputError("the frames show too little floor to find the up axis; name it, such as z or -y")
 
 
-def judge_level(views: Sequence[Patches]) -> tuple[bool, Array | None]:
+def judge_level(views: Sequence[PlaneGrid]) -> tuple[bool, Array | None]:
     """Whether the views settle which way is up; and, if that is clearly not z, the direction."""
     surfaces = Surfaces(views)
     up = surfaces.floor_normal()

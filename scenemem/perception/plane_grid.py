@@ -1,4 +1,4 @@
-"""A depth image reduced to a coarse grid of flat patches: enough to check poses and find the floor."""
+"""A depth image as a coarse grid with a plane in each flat cell: enough to check poses and find floors."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ ON_SURFACE = 0.012  # distance from a patch's plane as a share of depth, so that
 
 
 @dataclass(frozen=True, eq=False)
-class Patches:
+class PlaneGrid:
     """In camera axes. `planes` has (normal, offset) for each grid cell, zero where it is not flat."""
 
     pose: Array
@@ -28,7 +28,7 @@ class Patches:
     def probes(self) -> slice:
         return slice(None, None, -(-self.points.shape[1] // PROBES))
 
-    def meet(self, other: "Patches", motions: Array) -> tuple[Array, Array]:
+    def meet(self, other: "PlaneGrid", motions: Array) -> tuple[Array, Array]:
         """Carry the probes into `other` by each of (m, 4, 4) motions.
 
         Returns two (m, probes) masks: those that land on a flat cell, and those that lie on its plane.
@@ -46,7 +46,7 @@ class Patches:
         return landed, landed & (np.abs(nx * x + ny * y + nz * z + offset) < ON_SURFACE * z)
 
 
-def flat_patches(frame: Frame) -> Patches | None:
+def plane_grid(frame: Frame) -> PlaneGrid | None:
     """None where the image is too small, empty or rough to tell anything."""
     step = max(1, round(max(frame.depth.shape) / GRID_CELLS))
     depth = frame.depth[step // 2 :: step, step // 2 :: step]
@@ -69,4 +69,4 @@ def flat_patches(frame: Frame) -> Patches | None:
     planes = np.zeros((4, *depth.shape), np.float32)
     planes[:, row + 1, column + 1] = flat
     to_grid = np.array([[fx, 0, cx + 0.5], [0, fy, cy + 0.5], [0, 0, 1]])
-    return Patches(frame.pose, to_grid, planes, np.array([x / w, y / w, 1 / w], np.float32), flat[:3])
+    return PlaneGrid(frame.pose, to_grid, planes, np.array([x / w, y / w, 1 / w], np.float32), flat[:3])

@@ -1,4 +1,4 @@
-"""A depth image as nearly flat patches, on a coarse grid of cells.
+"""A depth image split into connected, nearly flat patches, from which boxes are cut.
 
 A plane is the vector n with n . p = 1 for its points p in the camera's axes. Inverse depth is then linear in
 the image, n . (x, y, 1), and a depth camera's noise is about constant in inverse depth.
