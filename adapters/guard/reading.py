@@ -27,7 +27,8 @@ _FUNCTIONS = _words("""
     shortestPath allShortestPaths
     toBoolean toFloat toInteger toString toBooleanOrNull toFloatOrNull toIntegerOrNull toStringOrNull
     abs ceil floor round sign sqrt exp log log10 e pi isNaN rand sin cos tan asin acos atan atan2
-    degrees radians left right lTrim rTrim trim replace split substring toLower toUpper lower upper char_length
+    degrees radians left right lTrim rTrim trim replace split substring toLower toUpper lower upper
+    char_length
     timestamp date datetime time localtime localdatetime duration duration.between datetime.fromEpoch
     datetime.fromEpochMillis point point.distance vector.similarity.cosine vector.similarity.euclidean
 """)

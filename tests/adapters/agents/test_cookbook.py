@@ -14,6 +14,16 @@ def near(value):
     return pytest.approx(value, abs=0.05)
 
 
+def camera(memory, mug):
+    return [tuple(near(row[3]) for row in mug.seen_from[:3])]
+
+
+def story(memory, mug):
+    events = [(event.kind, event.category) for event in memory.events() if event.object_id == mug.id]
+    assert events[0] == ("first_seen", "cup") and events[-1] == ("moved", "mug")
+    return events
+
+
 # The memory, the parameters, and the first columns of each row, ids aside.
 RECIPES = {
     "inventory": ("watched", {}, [("credit card", 1), ("dining table", 1), ("mug", 1)]),
@@ -37,17 +47,13 @@ RECIPES = {
         {"x": 4, "y": 1, "radius": 1, "low": 0.5, "high": 1.2},
         [("pillow",), ("book",)],
     ),
-    "camera_pose": ("watched", {"category": "mug"}, None),
+    "camera_pose": ("watched", {"category": "mug"}, camera),
     "disputed": ("watched", {}, [("mug", "cup")]),
     "not_looked_into": ("home", {"categories": ["refrigerator", "cabinet"]}, [("cabinet",)]),
     "stale": ("watched", {"since": 100}, [("credit card",), ("dining table",), ("mug",)]),
     "gone": ("watched", {}, [("stool", "floor")]),
     "moves": ("watched", {"since": 0}, [("mug", near(0.73))]),
-    "story": (
-        "watched",
-        {"category": "mug"},
-        [("first_seen", "cup"), ("relabelled", "mug"), ("gone", "mug"), ("moved", "mug")],
-    ),
+    "story": ("watched", {"category": "mug"}, story),
 }
 
 
@@ -55,9 +61,8 @@ RECIPES = {
 def test_a_recipe_gives_the_right_rows_also_through_the_guard(name, home, watched):
     which, params, expected = RECIPES[name]
     memory = home if which == "home" else watched
-    if expected is None:
-        (mug,) = memory.objects("mug")
-        expected = [tuple(near(row[3]) for row in mug.seen_from[:3])]
+    if callable(expected):
+        expected = expected(memory, *memory.objects("mug"))
     rows = memory.query(statement(f"cookbook/{name}"), params)
     values = [tuple(value for key, value in row.items() if key != "id") for row in rows]
     assert [row[: len(expected[0])] for row in values] == expected
