@@ -1,0 +1,1 @@
+"""Learned models and their training. Most modules here need the `[learn]` extra."""
