@@ -1,8 +1,10 @@
 """Keeps the in-process map and the database in step."""
 
+import os
 import random
 import threading
 import time
+import weakref
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
@@ -20,6 +22,8 @@ Change = Callable[[SceneMap], Iterable[int | None] | None]
 """Edits the map and may return object ids. It runs again if another writer commits first."""
 
 RETRY_PAUSE = 0.004  # seconds at most; writers that collide should not do so again
+
+_ledgers: "weakref.WeakSet[Ledger]" = weakref.WeakSet()
 
 
 @dataclass
@@ -41,7 +45,8 @@ class Ledger:
         self._relator = relator
         self._map = SceneMap() if store is None else None
         self._pending: Pending | None = None
-        self._committer = ThreadPoolExecutor(1, thread_name_prefix="scenemem-commit")
+        self._committer = _commit_thread()
+        _ledgers.add(self)
 
     def current(self) -> SceneMap:
         """The map with all that any writer has committed."""
@@ -118,6 +123,13 @@ class Ledger:
                 if self.store is not None:
                     self.store.close()
 
+    def after_fork(self) -> None:
+        """A child has none of its parent's other threads, and leaves their work to the parent."""
+        midway = not self.lock.acquire(blocking=False) or self._pending is not None
+        if midway and self.store is not None:
+            self._map = None
+        self.lock, self._pending, self._committer = threading.RLock(), None, _commit_thread()
+
     def loaded(self) -> SceneMap:
         """The map as this process last knew it."""
         while self._map is None:
@@ -159,3 +171,16 @@ class Ledger:
             self._map = None  # interrupted: only the database knows how it ended
             raise
         return True
+
+
+def _commit_thread() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(1, thread_name_prefix="scenemem-commit")
+
+
+def _after_fork() -> None:
+    for ledger in _ledgers:
+        ledger.after_fork()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

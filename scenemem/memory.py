@@ -11,9 +11,10 @@ from typing import Any, Self, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scenemem.fusion import edits, history, public
+from scenemem.fusion import edits, graph_vectors, history, public, space
 from scenemem.fusion.correction import correct_poses
 from scenemem.fusion.fuse import fuse
+from scenemem.fusion.predicted import RULES, Relating
 from scenemem.fusion.records import Track
 from scenemem.fusion.scene_map import SceneMap
 from scenemem.fusion.settings import FusionSettings, Preset, resolve
@@ -26,11 +27,12 @@ from scenemem.model.detections import Detections
 from scenemem.model.errors import InputError, ReadOnlyError, StoreError
 from scenemem.model.frame import Frame, unix_seconds
 from scenemem.model.graph import Event, Relation, SceneObject, Snapshot, Status
+from scenemem.model.local_graph import GraphVectors, LocalGraph, RelationPredictor
 from scenemem.model.properties import checked_box, checked_properties
 from scenemem.model.protocols import Segmenter
 from scenemem.perception.consistency import FrameChecker
-from scenemem.relations.rules import RuleRelator
-from scenemem.store.bolt import BoltStore, open_store
+from scenemem.spatial.maps import Maps
+from scenemem.store.bolt import BoltStore, check_address, open_store
 from scenemem.store.schema import schema_text
 
 IN_MEMORY = ":memory:"
@@ -49,6 +51,7 @@ class SceneMemory:
         segmenter: a callable from a frame to `Detections`, or a model's name.
         read_only: refuse all writes, and raise if the folder or scene is missing.
         preset: "default", "paper", or your own `FusionSettings`.
+        relations: "rules", "lsgpn", "rules+lsgpn", or a callable from a `LocalScene` to a `LocalGraph`.
         check_frames: refuse first frames whose poses, scale or up axis are demonstrably wrong.
     """
 
@@ -62,20 +65,23 @@ class SceneMemory:
         segmenter: Segmenter | str | os.PathLike[str] | None = None,
         read_only: bool = False,
         preset: Preset | FusionSettings = "default",
+        relations: str | RelationPredictor = RULES,
         check_frames: bool = True,
     ) -> None:
         if not isinstance(location, str | os.PathLike):
             raise InputError(f"a location is a folder, a Neo4j URI or {IN_MEMORY!r}, not {location!r}")
+        check_address(location, scene, auth, database)
         self.scene = scene
         self.read_only = read_only
         self.settings = resolve(preset)
         self.segmenter = _as_segmenter(segmenter)
+        self._relating = Relating(relations, last_wins=self.settings.method == "paper")
         self._checker = FrameChecker() if check_frames else None
         self._closed = False
         store = None
         if os.fspath(location) != IN_MEMORY:
             store = open_store(location, scene=scene, auth=auth, database=database, read_only=read_only)
-        self._ledger = Ledger(store, RuleRelator())
+        self._ledger = Ledger(store, self._relating)
 
     def __enter__(self) -> Self:
         return self
@@ -120,6 +126,10 @@ class SceneMemory:
 
         `on_frame` gets each frame's changes after its commit. On an error, the frames before it are kept.
         """
+        if not isinstance(items, Iterable) or isinstance(items, str):
+            raise InputError(f"expected frames or (frame, detections) pairs, got {type(items).__name__}")
+        if on_frame is not None and not callable(on_frame):
+            raise InputError(f"on_frame must be callable, got {on_frame!r}")
         count = 0
         last: Pending | None = None
         try:
@@ -143,8 +153,8 @@ class SceneMemory:
             raise InputError(f"expected a Frame, got {type(frame).__name__}")
         if isinstance(held, str) or not isinstance(held, Iterable):
             raise InputError(f"held must be a list of objects or their ids, got {held!r}")
-        if not isinstance(bookmark, str | None):
-            raise InputError(f"a bookmark is text, got {bookmark!r}")
+        if bookmark is not None and not (isinstance(bookmark, str) and bookmark.isprintable()):
+            raise InputError(f"a bookmark is printable text, got {bookmark!r}")
         carried = [_number(each) for each in held]
         if self._checker is not None:
             self._checker.check(frame)
@@ -156,7 +166,7 @@ class SceneMemory:
             in_hand = sorted({_track(scene, id).id for id in carried})
             if bookmark is not None:
                 edits.advance_bookmark(scene, bookmark)
-            return fuse(scene, view, in_hand, self.settings)
+            return self._relating.note_frame(scene, view, fuse(scene, view, in_hand, self.settings))
 
         return change
 
@@ -215,10 +225,36 @@ class SceneMemory:
             found = [event for event in scene.events.values() if event.time >= start]
         return sorted(found, key=lambda event: (event.time, event.id))
 
+    def maps(
+        self,
+        radius: float = 0.2,
+        height: float = 1.5,
+        *,
+        floor: float | None = None,
+        within: float | None = None,
+    ) -> Maps:
+        """2D maps, the labelled cloud and paths, for a robot of this size. Later frames do not change them.
+
+        They show the storey of the last frame, or the one whose `floor` is at that z; and all of it, or
+        what lies `within` so many metres of the last frame.
+        """
+        with self._reading() as scene:
+            return space.maps(scene, radius, height, floor, within)
+
     def snapshot(self) -> Snapshot:
         """The graph at one revision, whatever other writers do."""
         with self._reading() as scene:
             return public.snapshot(scene)
+
+    def graph_vectors(self) -> GraphVectors:
+        """The relation predictor's embeddings of objects and edges, as moving averages. Rules give none."""
+        with self._reading() as scene:
+            return graph_vectors.stored(scene)
+
+    @property
+    def local_graph(self) -> LocalGraph:
+        """What the relation predictor made of the last frame that this instance observed."""
+        return self._relating.last
 
     @property
     def revision(self) -> int:
@@ -230,6 +266,12 @@ class SceneMemory:
         """How many frames were committed under each bookmark."""
         with self._reading() as scene:
             return dict(scene.header.bookmarks)
+
+    @property
+    def latest(self) -> float | None:
+        """The newest frame's timestamp. A frame from before it is late: it undoes nothing seen since."""
+        with self._reading() as scene:
+            return scene.header.latest
 
     @property
     def source_to_world(self) -> Array | None:

@@ -1,3 +1,4 @@
+import multiprocessing
 import threading
 
 import numpy as np
@@ -105,6 +106,25 @@ def test_writers_at_once_lose_no_sighting(engine):
         ]
 
 
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+def test_a_forked_child_writes_while_its_parent_is_midway(memory):
+    item = shot([TABLE, MUG])
+    child = multiprocessing.get_context("fork").Process(target=memory.observe_all, args=([item] * 2,))
+
+    def items():
+        yield from [item] * 2
+        memory._ledger._pending.commit.result()  # no socket is in use, but the frame is not settled
+        child.start()
+        yield item
+
+    memory.observe_all(items())
+    child.join(60)
+    child.kill()
+    assert child.exitcode == 0
+    assert one(memory, "mug").observations == 5
+
+
 def test_a_failed_commit_leaves_the_map_as_the_database_has_it(memory, frames, unbroken, monkeypatch):
     def full_disk(_):
         raise sm.StoreError("the disk is full")
@@ -161,6 +181,22 @@ def test_edits_in_cypher_are_followed(engine, memory):
         assert state(other) == state(memory)
 
 
+def test_an_object_with_dates_and_points_from_cypher_can_move_and_be_edited(engine, memory):
+    walk(memory, [TABLE, MUG])
+    mug = "MATCH (o:Object {scene: $scene, category: 'mug'}) "
+    values = (
+        "o.bought = date('2020-01-02'), o.at = datetime(), o.p = point({x: 1, y: 2}), o.d = duration('P1D')"
+    )
+    memory.query(mug + "SET " + values, write=True)
+    kept = memory.query(mug + "RETURN o.bought, o.at, o.p, o.d")
+    with sm.SceneMemory(**engine) as other:
+        assert one(other, "mug").properties["bought"] == "2020-01-02"
+        walk(memory, [TABLE, MUG.at(-0.4, 0.2)])
+        memory.update(one(memory, "mug"), full=True)
+        assert other.objects() == memory.objects()
+    assert memory.query(mug + "RETURN o.bought, o.at, o.p, o.d") == kept
+
+
 def test_clear_empties_one_scene_and_reuses_no_id(engine, memory):
     with sm.SceneMemory(**engine | {"scene": engine["scene"] + "-b"}) as other:
         other.add("kettle")
@@ -175,6 +211,12 @@ def test_clear_empties_one_scene_and_reuses_no_id(engine, memory):
         assert min(memory.observe(*shot([TABLE, MUG])).object_ids) > max(old)
         assert categories(other) == ["kettle"]
         assert {memory.scene, other.scene} <= set(memory.scenes())
+
+
+@pytest.mark.parametrize("limit", [{"timeout": "1"}, {"timeout": -1}, {"max_rows": -1}])
+def test_a_bad_limit_on_a_query_is_named(memory, limit):
+    with pytest.raises(sm.InputError, match=f"{next(iter(limit))} is a"):
+        memory.query("RETURN 1", **limit)
 
 
 def test_read_only_refuses_every_write(engine, memory):
@@ -215,6 +257,11 @@ FAR[0, 3] = 5e6
         (lambda m: m.observe(*shot([], claimed_pose=FAR)), "from the origin"),
         (lambda m: m.observe(*shot([MUG]), held=[999]), "no object with id 999"),
         (lambda m: m.observe(*shot([MUG]), held="mug"), "held must be a list"),
+        (lambda m: m.observe(*shot([MUG]), bookmark="\ud800"), "printable text"),
+        (lambda m: m.observe_all(shot([MUG])[0]), "expected frames"),
+        (lambda m: m.observe_all([shot([MUG])], on_frame=3), "callable"),
+        (lambda m: sm.SceneMemory(":memory:", scene=""), "a scene's name"),
+        (lambda m: sm.SceneMemory(":memory:", auth=("neo4j", "secret")), "for a Neo4j URI"),
         (lambda m: m.add(" "), "empty"),
         (lambda m: m.add("mug", center=(0, np.nan, 0)), "NaN"),
         (lambda m: m.add("mug", center=(0, 0, 0), size=(1, -1, 1)), "negative"),

@@ -38,8 +38,7 @@ def open_store(
     read_only: bool = False,
 ) -> "BoltStore":
     """Open a scene in a folder, at a Neo4j URI, or (None) in a database that keeps nothing."""
-    if not isinstance(scene, str) or not 0 < len(scene) <= MAX_SCENE_NAME or not scene.isprintable():
-        raise InputError(f"a scene's name is printable text of 1 to {MAX_SCENE_NAME} characters")
+    check_address(location, scene, auth, database)
     engine = _engine_for(location, auth, database, read_only)
     try:
         return BoltStore(engine, scene, read_only=read_only)
@@ -48,11 +47,20 @@ def open_store(
         raise
 
 
-def _engine_for(location: object, auth: Any, database: str | None, read_only: bool) -> Engine:
-    if isinstance(location, str) and "://" in location:
-        return Neo4jEngine(location, auth, database)
-    if auth is not None or database is not None:
+def check_address(location: object, scene: object, auth: Any, database: str | None) -> None:
+    if not isinstance(scene, str) or not 0 < len(scene) <= MAX_SCENE_NAME or not scene.isprintable():
+        raise InputError(f"a scene's name is printable text of 1 to {MAX_SCENE_NAME} characters")
+    if not _is_uri(location) and (auth is not None or database is not None):
         raise InputError("auth and database are for a Neo4j URI, such as neo4j://host:7687, not for a folder")
+
+
+def _is_uri(location: object) -> bool:
+    return isinstance(location, str) and "://" in location
+
+
+def _engine_for(location: object, auth: Any, database: str | None, read_only: bool) -> Engine:
+    if _is_uri(location):
+        return Neo4jEngine(str(location), auth, database)
     if location is None:
         return LocalEngine(None)
     if not isinstance(location, str | os.PathLike) or not os.fspath(location):
@@ -138,6 +146,7 @@ class BoltStore:
             raise QueryError("a query is a Cypher statement, as text")
         if not isinstance(params, Mapping | None):
             raise QueryError(f"params maps names to values, but is a {type(params).__name__}")
+        queries.check_limits(timeout, max_rows)
         values = {"scene": self.scene, **(params or {})}
 
         def read(session: Session) -> list[dict[str, Any]]:

@@ -1,8 +1,10 @@
 """Users' own Cypher: plain Python values out, and errors that say whose fault it is."""
 
 import itertools
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from numbers import Integral, Real
 from typing import Any
 
 from neo4j import Result
@@ -14,6 +16,13 @@ from neo4j.time import Date, DateTime, Duration, Time
 from scenemem.model.errors import QueryError, ReadOnlyError, SceneMemoryError, StoreError
 
 _WRITE_REFUSALS = ("Neo.ClientError.Statement.AccessMode", "Neo.ClientError.Security.Forbidden")
+
+
+def check_limits(timeout: object, max_rows: object) -> None:
+    if timeout is not None and not (isinstance(timeout, Real) and 0 < float(timeout) < math.inf):
+        raise QueryError(f"timeout is a positive number of seconds, or None, got {timeout!r}")
+    if max_rows is not None and not (isinstance(max_rows, Integral) and int(max_rows) >= 0):
+        raise QueryError(f"max_rows is a whole number from 0, or None, got {max_rows!r}")
 
 
 def rows(result: Result, limit: int | None) -> list[dict[str, Any]]:

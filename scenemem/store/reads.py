@@ -2,12 +2,14 @@
 
 from typing import Any
 
+import msgspec
 from neo4j import Session, Transaction
 
 from scenemem.cypher import statement
 from scenemem.model.changes import FORMAT_VERSION, StoredNode, StoredScene
 from scenemem.model.errors import StoreError
 from scenemem.store.layout import NODE_LABELS, RELATIONSHIP_TYPES
+from scenemem.store.queries import plain
 
 # The store's own properties on the scene's node.
 BOOKKEEPING = frozenset({"name", "revision", "format_version", "folded", "pruned", "clearing"})
@@ -52,4 +54,6 @@ def _node(labels: list[str], properties: dict[str, Any]) -> StoredNode | None:
     """None for a node whose label a user has taken away."""
     label = next((label for label in NODE_LABELS if label in labels), None)
     del properties["scene"]
+    # Users may have set dates or points in Cypher. The journal must be able to hold them.
+    properties = msgspec.to_builtins(plain(properties), builtin_types=(bytes,))
     return StoredNode(properties.pop("id"), label, properties) if label else None
