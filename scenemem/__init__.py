@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     )
     from scenemem.model.frame import Frame
     from scenemem.model.graph import Event, Relation, SceneObject
+    from scenemem.model.local_graph import LocalGraph, LocalScene
 
 __all__ = [
     "Box",
@@ -30,6 +31,8 @@ __all__ = [
     "Frame",
     "FusionSettings",
     "InputError",
+    "LocalGraph",
+    "LocalScene",
     "MissingExtra",
     "NotUnderstood",
     "Operation",
@@ -51,6 +54,8 @@ _HOMES = {
     "Event": "model.graph",
     "Frame": "model.frame",
     "FusionSettings": "fusion.settings",
+    "LocalGraph": "model.local_graph",
+    "LocalScene": "model.local_graph",
     "Operation": "model.changes",
     "Relation": "model.graph",
     "SceneMemory": "memory",

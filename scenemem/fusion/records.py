@@ -43,6 +43,8 @@ class Track(msgspec.Struct, frozen=True, array_like=True):
     """How many of those came since the last sighting."""
     absence: float = 0.0
     """Evidence since the last sighting that it has left; at 1 it has."""
+    seen_through: bool = False
+    """Whether depth, and not only the detector, gave some of that evidence."""
     last_missed: float | None = None
 
     apart: dict[int, int] = {}
@@ -71,6 +73,9 @@ class Track(msgspec.Struct, frozen=True, array_like=True):
     stowed_in: int | None = None
     """The drawer that closed with it inside, or the held thing that carries it."""
     seen_inside: bool = False
+    node_vector: bytes = b""
+    edge_vectors: dict[int, tuple[str, bytes]] = {}
+    """A predictor's float32 embeddings. Edges go by their object's id, or minus their structure's."""
 
     @property
     def category(self) -> str:

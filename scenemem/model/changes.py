@@ -8,6 +8,7 @@ from typing import Any, Literal
 from scenemem.model.graph import Event
 
 FORMAT_VERSION = 1
+OTHER_FAMILY = "other"  # of predicates outside the vocabulary
 
 NodeLabel = Literal["Object", "Candidate", "Gone", "Held", "Merged", "Structure", "Event", "Keyframe"]
 OBJECT_LABELS = frozenset({"Object", "Candidate", "Gone", "Held"})

@@ -11,10 +11,11 @@ MARKER = "SceneMem"
 SCENE_MARKER = "SceneMemScene"
 
 NODE_LABELS: tuple[NodeLabel, ...] = get_args(NodeLabel)
+NAMED_TYPE = "RELATED_TO"  # for all other predicates, which are kept in its `name`
 RELATIONSHIP_TYPES = (
     *("SUPPORTS", "SUPPORTED_BY", "STANDING_ON", "SITTING_ON", "LYING_ON", "HAS_ON_TOP", "ABOVE", "BELOW"),
     *("CLOSE_BY", "EMBEDDED_ON", "HANGING_ON", "PASTED_ON", "FIXED_ON", "PART_OF", "CONNECTED_WITH"),
-    *("ATTACHED_ON", "INSIDE"),
+    *("ATTACHED_ON", "INSIDE", NAMED_TYPE),
 )
 _SCHEMA = ("delta_key", "record_key", "scene_key", "object_by_id", "object_by_category")
 NEO4J_SCHEMA = ("node_key", *_SCHEMA)

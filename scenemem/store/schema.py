@@ -98,6 +98,7 @@ def schema_text(categories: Iterable[str], user_properties: Iterable[str]) -> st
     for family, meaning in FAMILIES.items():
         types = ", ".join(predicate.upper() for predicate, its in FAMILY.items() if its == family)
         lines.append(f"family '{family}' ({meaning}): {types}")
+    lines.append("family 'other' (only from a learned model; r.name says how a relates to b): RELATED_TO")
     lines += [_ADVICE, f"Categories in this scene: {quoted(categories)}"]
     if extras := set(user_properties):
         lines.append(f"Users' properties on some objects: {quoted(extras)}")

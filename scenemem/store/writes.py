@@ -8,9 +8,11 @@ from neo4j import Transaction
 
 from scenemem.cypher import statement
 from scenemem.model.changes import ChangeSet, EdgeChange, NodeChange, Operation
-from scenemem.store.layout import RELATIONSHIP_TYPES, with_names
+from scenemem.store.layout import NAMED_TYPE, RELATIONSHIP_TYPES, with_names
 
 BATCH_ROWS = 2000  # keeps each Bolt message to a few MB
+
+_TYPES = {kind.lower(): kind for kind in RELATIONSHIP_TYPES}
 
 Batch = tuple[str, Sequence[Any]]  # a statement and its $rows
 
@@ -84,17 +86,24 @@ def _edges(edges: Sequence[EdgeChange]) -> Iterator[Batch]:
     for edge in edges:
         ends = {"subject": edge.subject, "object": edge.object}
         if edge.operation in (Operation.REMOVE, Operation.REPLACE):
-            removed.append(ends | {"type": (edge.previous_predicate or edge.predicate).upper()})
+            removed.append(ends | {"type": _type(edge.previous_predicate or edge.predicate)})
         if edge.operation in (Operation.ADD, Operation.REPLACE):
-            added[edge.predicate.upper()].append(
-                ends | {"family": edge.family, "confidence": edge.confidence}
+            added[_type(edge.predicate)].append(
+                ends | {"family": edge.family, "name": edge.predicate, "confidence": edge.confidence}
             )
         if edge.operation is Operation.UPDATE:
-            updated.append(ends | {"type": edge.predicate.upper(), "confidence": edge.confidence})
+            updated.append(ends | {"type": _type(edge.predicate), "confidence": edge.confidence})
     yield statement("writes/remove_edges"), removed
     yield statement("writes/update_edges"), updated
     for kind, rows in added.items():
-        yield with_names("writes/add_edges", type=kind), rows
+        yield (
+            with_names("writes/add_named_edges" if kind == NAMED_TYPE else "writes/add_edges", type=kind),
+            rows,
+        )
+
+
+def _type(predicate: str) -> str:
+    return _TYPES.get(predicate, NAMED_TYPE)
 
 
 def _hand_over_edges(tx: Transaction, scene: str, node: NodeChange) -> None:

@@ -57,7 +57,7 @@ def test_nodes_are_added_updated_and_removed(store):
 
 def test_every_relationship_type_is_stored(store):
     edges = [edge(0, kind.lower(), id) for id, kind in enumerate(RELATIONSHIP_TYPES, start=1)]
-    commit(store, *map(add, range(18)), *edges)
+    commit(store, *map(add, range(len(edges) + 1)), *edges)
     assert set(store.load().edges) == {(0, change.predicate, change.object, 0.5) for change in edges}
 
 
