@@ -15,7 +15,7 @@ from scenemem.fusion.votes import resemblance, share
 Matches = dict[int, list[Sighting]]
 """By object id, the segments that show it, the best first."""
 
-SPLIT_AFTER = 2  # frames more with several masks than with one, after which an object is really several
+SPLIT_AFTER = 2  # frames more with several masks than with one, after which a new object is really several
 NUDGE = 0.08  # metres that a thing may seem to shift through tracking error alone
 
 
@@ -82,10 +82,11 @@ def _nudged(looks: Mapping[int, Look], sightings: Mapping[int, Sighting]) -> lis
 
 
 def _is_another_piece(look: Look, sighting: Sighting, first: Sighting) -> bool:
+    """The more often an object was seen whole, the longer a run of split masks may be chance."""
     overlap = look.overlaps.get(sighting.segment)
     return (
         overlap is not None
-        and look.track.divided < SPLIT_AFTER
+        and look.track.divided < SPLIT_AFTER + math.log(1 + look.track.observations / 4, 3) // 1
         and sighting.category in (look.track.seen_as, first.category)
         and (sighting.source_id is None or first.source_id in (None, sighting.source_id))
         and overlap.explained >= 0.5

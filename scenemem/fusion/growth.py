@@ -63,14 +63,14 @@ def grow(
         if len(cloud.points) and (category in changed or category != track.category):
             fields["box"] = fitted(cloud, settings)
     if track.last_missed is None or view.time >= track.last_missed:
-        fields |= {"missed_run": 0, "absence": 0.0, "stowed_in": None}
+        fields |= {"missed_run": 0, "absence": 0.0, "seen_through": False, "stowed_in": None}
     if view.novelty(track.viewpoint, first.distance) >= settings.new_view:
         fields |= {"views": track.views + 1, "viewpoint": view.camera}
     if first.source_id is not None and first.source_id not in track.source_ids:
         fields["source_ids"] = (*track.source_ids, first.source_id)[-MOST_SOURCE_IDS:]
     if look is not None and (overlap := look.overlaps.get(first.segment)) and overlap.beyond > 0.1:
         fields["seen_inside"] = track.seen_inside or is_opened(look, overlap, first)
-    whole = look is not None and look.in_image > 0.5
+    whole = look is not None and first.segment in look.overlaps and look.overlaps[first.segment].cover > 0.5
     grown = scene.revise(
         id,
         observations=track.observations + 1,

@@ -14,24 +14,33 @@ from scenemem.fusion.votes import appearance, resemblance
 from scenemem.relations.vocabulary import FAMILY
 
 MOVED = 0.12  # metres; a smaller shift is not worth an event
+MISSING = 0.45  # evidence of absence that is enough once its like is new in a known place
+IN_PLACE = 0.05  # metres
 UNLIKE = 0.5  # cosine below which two appearances are different things
 RECENT_KEYFRAMES = 12
 
 
 def depart(scene: SceneMap, track: Track, time: float) -> None:
-    """Its place is empty: it moved, if its like has turned up elsewhere since, or else it is gone."""
-    successors = [
-        other
-        for id in scene.by_kind["present", track.seen_as]
-        if _could_be(track, other := scene.tracks[id]) and _is_newcomer(scene, other, track, time)
-    ]
-    if successors:
-        relocate(scene, track, max(successors, key=lambda other: _likeness(track, other)), time)
-    else:
+    """Its place is empty: it has moved, or else it is gone."""
+    if not follow(scene, track, time):
         history.record(scene, "gone", track, time, before=track.center, before_time=track.last_seen)
         scene.revise(
             track.id, status="gone", changed_at=scene.clock(time), last_place=last_place(scene, track.id)
         )
+
+
+def follow(scene: SceneMap, track: Track, time: float, *, only_newcomers: bool = False) -> bool:
+    """Take a missing object to its like, if that has turned up since it was last seen."""
+    present = (scene.tracks[id] for id in scene.by_kind["present", track.seen_as])
+    successors = [
+        other
+        for other in present
+        if _could_be(track, other)
+        and (_awaits(track, other) if only_newcomers else _came_since(scene, other, track, time))
+    ]
+    if successors:
+        relocate(scene, track, max(successors, key=lambda other: _likeness(track, other)), time)
+    return bool(successors)
 
 
 def welcome_back(scene: SceneMap, track: Track, time: float) -> bool:
@@ -55,7 +64,7 @@ def _awaits(old: Track, new: Track) -> bool:
     if old.center is None or new.center is None:
         return old.center is None
     slid = old.stowed_in is not None and math.dist(old.center, new.center) < TRAVEL
-    missing = old.absence >= 0.5 and old.clear_sightings > 0 and new.clear_sightings > 0
+    missing = old.absence >= MISSING and new.newcomer and new.observations >= 2
     return (slid or missing) and _could_be(old, new)
 
 
@@ -87,8 +96,21 @@ def note_move(scene: SceneMap, old: Track, time: float) -> None:
         and math.dist(before, after) > (TRAVEL if old.stowed_in and old.status == "present" else MOVED)
     ):
         history.record(scene, "moved", track, time, before=before, after=after, before_time=old.last_seen)
+    elif (
+        old.status == "gone"
+        and _was_bad_luck(old)
+        and before
+        and after
+        and math.dist(before, after) < IN_PLACE
+    ):
+        history.retract(scene, old.id, lambda event: event.before_time == old.last_seen)
     elif old.status == "gone":
         history.record(scene, "appeared", track, time, after=after)
+
+
+def _was_bad_luck(gone: Track) -> bool:
+    """It went on nothing but the word of a detector that had missed it before."""
+    return not gone.seen_through and gone.misses > gone.missed_run
 
 
 def hold(scene: SceneMap, held: Collection[int], time: float) -> None:
@@ -101,7 +123,7 @@ def hold(scene: SceneMap, held: Collection[int], time: float) -> None:
         ]
         if track.status != "held":
             edges = (edge for edge in scene.relations_of(id) if edge.object == id)
-            riders = [edge.subject for edge in edges if FAMILY[edge.predicate] in ("on", "inside")]
+            riders = [edge.subject for edge in edges if FAMILY.get(edge.predicate) in ("on", "inside")]
             scene.revise(id, status="held", changed_at=scene.clock(time), last_place=last_place(scene, id))
         for rider in riders:
             if rider not in carried:
@@ -111,7 +133,7 @@ def hold(scene: SceneMap, held: Collection[int], time: float) -> None:
 
 def last_place(scene: SceneMap, id: int) -> tuple[str, str] | None:
     places = {
-        FAMILY[edge.predicate]: (edge.predicate, body.category)
+        FAMILY.get(edge.predicate): (edge.predicate, body.category)
         for edge in scene.relations_of(id)
         if edge.subject == id and (body := scene.body(edge.object))
     }
@@ -130,7 +152,7 @@ def _could_be(old: Track, new: Track) -> bool:
     return not new.pinned and new.id > old.id and (old.box is None or similar_size(old.box, new.box))
 
 
-def _is_newcomer(scene: SceneMap, new: Track, old: Track, now: float) -> bool:
+def _came_since(scene: SceneMap, new: Track, old: Track, now: float) -> bool:
     """Or is it a twin that was there all along, and only came into view later?"""
     if new.newcomer or new.first_seen - old.last_seen >= 0.3 * (now - old.last_seen):
         return True

@@ -19,6 +19,7 @@ from scenemem.model.box import Box
 MOST_APART = 4
 TOUCHING = 0.06  # metres
 ENCLOSING_MARGIN = 0.02  # metres
+SLIP = 4  # sightings
 SIZE_RATIO = 2.2  # between two partial views of one thing
 
 
@@ -125,7 +126,9 @@ def merge(scene: SceneMap, one: int, other: int, time: float | None, settings: F
     )
     if time is None:
         return track
-    if lost.debut is not None:
+    if lost.observations <= SLIP < kept.observations and lost.id not in scene.extras:
+        history.retract(scene, lost.id)  # a slip of the detector, and no part of the room's history
+    elif lost.debut is not None:
         before, after = lost.center, track.center
         history.record(scene, "merged", track, time, other_id=lost.id, before=before, after=after)
     return relabelled(scene, kept, time) if track.category != kept.category else track
@@ -153,6 +156,7 @@ def fold_into(scene: SceneMap, kept: Track, lost: Track) -> Track:
         misses=min(kept.misses - kept.missed_run, lost.misses),
         missed_run=0,
         absence=0.0,
+        seen_through=False,
         seen_inside=kept.seen_inside or lost.seen_inside,
         source_ids=tuple(dict.fromkeys(kept.source_ids + lost.source_ids))[-MOST_SOURCE_IDS:],
         **averaged(kept, appearance(lost), lost.embedded),

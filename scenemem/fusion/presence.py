@@ -27,10 +27,12 @@ DISCARD_AFTER = 6  # misses in a row, for a candidate
 
 def sighted(scene: SceneMap, view: View, track: Track, sighting: Sighting, settings: FusionSettings) -> None:
     """Show a candidate that has earned it."""
+    if track.status == "present" and track.newcomer and track.observations == 2:
+        identity.welcome_back(scene, track, view.time)
     if track.status != "candidate" or track.box is None:
         return
     if settings.method != "paper":
-        repeated = track.observations >= 3 or (track.observations == 2 and track.confidence > 0.6)
+        repeated = track.observations >= 2 and track.confidence > (0.6 if track.observations == 2 else 0.45)
         needed = settings.confident_score if sighting.reliable else max(settings.confident_score, SURE_SCORE)
         confident = sighting.score >= needed and sighting.pixels >= min(SURE_PIXELS, view.segments.size / 400)
         if _doubtful(track, 1.5) or not (repeated or confident):
@@ -66,6 +68,7 @@ def missed(scene: SceneMap, view: View, look: Look, settings: FusionSettings) ->
         misses=track.misses + 1,
         missed_run=track.missed_run + 1,
         absence=track.absence + absence,
+        seen_through=track.seen_through or absence >= 0.5,
         last_missed=view.time,
         last_look=view.camera,
     )
@@ -78,22 +81,25 @@ def missed(scene: SceneMap, view: View, look: Look, settings: FusionSettings) ->
     elif not valued and (track.absence >= 1 or (_doubtful(track) and absence < 0.5)):
         history.retract(scene, track.id)
         scene.revise(track.id, status="candidate", debut=None)
+    elif track.absence >= identity.MISSING:
+        identity.follow(scene, track, view.time, only_newcomers=True)
 
 
 def _absence(view: View, track: Track, look: Look, settings: FusionSettings) -> float:
     """How much one miss says that the object has left; 1 is enough."""
     shown = look.visible + look.through
     emptied = look.through / shown
+    fresh = freshness(view, track, look.distance, settings)
     # Something only a few times as wide as the tracking error may simply have been looked past.
     error = 1 + view.focal_length * (SIDEWAYS_SLACK / look.distance + TURNING_SLACK)
     widths = math.sqrt(look.pixels) / error
     if emptied >= 0.5 and look.through >= 0.3:
         if is_closable(track) or widths < 2:  # a door that moved looks much like a cabinet that left
-            return 1 / 3
-        return 1.0 if look.far_through >= 0.6 * max(shown, 0.9) and widths >= 3.5 else 0.5
+            return fresh / 3
+        return 1.0 if look.far_through >= 0.6 * max(shown, 0.9) and widths >= 3.5 else fresh / 2
     flat = track.box is not None and min(track.box.size) < FLAT
     if (emptied >= 0.2 or flat) and _plainly_in_view(view, look):
-        return freshness(view, track, look.distance, settings) / _telling_run(track, settings)
+        return fresh / _telling_run(track, settings)
     return 0.0
 
 
@@ -125,7 +131,8 @@ def _is_enclosed(scene: SceneMap, track: Track) -> bool:
 
 def _plainly_in_view(view: View, look: Look) -> bool:
     near_enough = look.distance / view.focal_length <= 1.15 * look.track.reach or look.pixels >= 150
-    return look.in_image > 0.9 and look.visible + look.through > 0.55 and near_enough
+    unhidden = look.visible + look.through > (0.4 if look.pixels >= 150 else 0.55)
+    return look.in_image > 0.9 and unhidden and near_enough
 
 
 def _telling_run(track: Track, settings: FusionSettings) -> float:
