@@ -8,6 +8,7 @@ from typer.core import TyperGroup
 
 from scenemem.cli.ask import ask
 from scenemem.cli.build import build
+from scenemem.cli.coco import export_coco
 from scenemem.cli.demo import demo
 from scenemem.cli.eval import app as benchmarks
 from scenemem.cli.mcp import mcp
@@ -53,6 +54,7 @@ app.command()(ask)
 app.command()(query)
 app.command()(mcp)
 app.command()(thor_rooms)
+app.command()(export_coco)
 app.add_typer(benchmarks, name="eval")
 app.add_typer(training, name="train")
 

@@ -1,7 +1,7 @@
 """`scenemem thor-rooms`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -23,12 +23,7 @@ def thor_rooms(
     """
     from scenemem.sim.thor_dump import dump_rooms
 
-    start = require("ai2thor.controller", "thor").Controller
-    platform = require("ai2thor.platform", "thor").CloudRendering if cloud else None
-    try:
-        controller = start(platform=platform)
-    except Exception as error:  # ai2thor raises plain Exceptions for a missing display or build
-        raise SceneMemoryError(f"AI2-THOR did not start: {error}") from error
+    controller = start_controller(cloud)
     saved = 0
     try:
         for path in dump_rooms(controller, folder, room):
@@ -37,3 +32,12 @@ def thor_rooms(
     finally:
         controller.stop()
     typer.echo(f"saved {counted(saved, 'room')} in {printable(str(folder))}")
+
+
+def start_controller(cloud: bool, **settings: Any) -> Any:
+    start = require("ai2thor.controller", "thor").Controller
+    platform = require("ai2thor.platform", "thor").CloudRendering if cloud else None
+    try:
+        return start(platform=platform, **settings)
+    except Exception as error:  # ai2thor raises plain Exceptions for a missing display or build
+        raise SceneMemoryError(f"AI2-THOR did not start: {error}") from error

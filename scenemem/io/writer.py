@@ -2,7 +2,8 @@
 
 import os
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
@@ -39,18 +40,24 @@ def write_sequence(
         raise InputError(f"color_format must be jpg or png, got {color_format!r}")
     if not 0 < depth_scale < np.inf:
         raise InputError(f"depth_scale must be a positive number of units in a metre, got {depth_scale!r}")
+    with new_folder(folder, "a recording") as draft:
+        return _write(draft, frames, depth_scale, color_format)
+
+
+@contextmanager
+def new_folder(folder: Path, what: str) -> Iterator[Path]:
+    """Yields a path to make a folder at, which becomes `folder` if all goes well."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder} exists already; a recording needs a new or empty folder")
+        raise InputError(f"{folder} exists already; {what} needs a new or empty folder")
     with blaming(folder):
         folder.parent.mkdir(parents=True, exist_ok=True)
         scratch = tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent)
     with scratch:
-        draft = Path(scratch.name) / "recording"
-        count = _write(draft, frames, depth_scale, color_format)
+        draft = Path(scratch.name) / "draft"
+        yield draft
         if folder.exists():
             folder.rmdir()
         draft.rename(folder)
-    return count
 
 
 def _write(

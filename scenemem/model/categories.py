@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
 from scenemem.model.errors import InputError
@@ -22,6 +23,14 @@ def normalize_category(label: str) -> str:
     if len(label) > MAX_LABEL_LENGTH:
         raise InputError(f"a label may have {MAX_LABEL_LENGTH} characters, got {len(label)}")
     return _words(str(label))
+
+
+def normalize_categories(name: str, labels: Iterable[str]) -> list[str]:
+    """The categories of the argument `name`, in order and each once. There must be one at least."""
+    listed = [] if isinstance(labels, str) or not isinstance(labels, Iterable) else list(labels)
+    if not listed:
+        raise InputError(f"{name} must be a list of one name or more, got {labels!r}")
+    return list(dict.fromkeys(map(normalize_category, listed)))
 
 
 @lru_cache(maxsize=4096)
