@@ -2,9 +2,14 @@
 
 import typer
 
+from scenemem.cli.train.segmenter import segmenter
+
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 
 
 @app.callback()
 def _train() -> None:
     """Train a model, on a GPU if there is one."""
+
+
+app.command()(segmenter)
