@@ -15,6 +15,7 @@ from scenemem.fusion.keyframes import thumbnail_frame
 from scenemem.fusion.records import Track
 from scenemem.fusion.scene_map import SceneMap
 from scenemem.fusion.settings import FusionSettings
+from scenemem.fusion.space import rebuild_space
 from scenemem.fusion.structure import update_structure
 from scenemem.model.arrays import Array, invert_rigid
 from scenemem.model.box import Vector
@@ -71,6 +72,7 @@ def correct_poses(scene: SceneMap, poses: Mapping[float, Array], settings: Fusio
     for id in moved:
         _merge_doubles(scene, id, settings)
     _rebuild_structure(scene)
+    rebuild_space(scene)
 
 
 def _move_cameras(scene: SceneMap, correction: Correction) -> None:

@@ -12,6 +12,7 @@ from scenemem.fusion.projection import Look, project
 from scenemem.fusion.scene_map import SceneMap
 from scenemem.fusion.settings import FusionSettings
 from scenemem.fusion.sighting import Sighting, View
+from scenemem.fusion.space import update_space
 from scenemem.fusion.structure import update_structure
 
 DISPLACED_SHARE = 0.35  # of an object's samples seen through while it is in view: it has been pushed
@@ -50,6 +51,7 @@ def fuse(scene: SceneMap, view: View, held: Collection[int], settings: FusionSet
         merging.note_apart(scene, matches)
     _settle(scene, view, matches, looks, owners, settings)
     scene.apply_structure(*update_structure(view.frame, view.segments, scene.surfaces_within, scene.new_id))
+    update_space(scene, view, owners, settings)
 
     found = {index: scene.resolve(owners.get(each.segment, 0)) for index, each in view.sightings.items()}
     return [track.id if (track := found.get(index)) else None for index in range(len(view.detections or ()))]

@@ -11,6 +11,7 @@ from scenemem.fusion.scene_map import Node, SceneMap, Waypoint
 from scenemem.fusion.structure import Surface
 from scenemem.model.errors import StoreError
 from scenemem.model.graph import Event
+from scenemem.spatial.tiles import TileEdit, difference
 
 FOLD_EVERY = 256  # revisions: reopening replays no more, and fewer than 1% of frames pay for a fold
 TRAIL_LENGTH = 4096  # recent frames whose poses `correct_poses` can name, besides the keyframes
@@ -31,6 +32,7 @@ class Entry(msgspec.Struct, array_like=True):
     edges: list[tuple[int, int, str | None, float]] = []
     extras: list[tuple[int, dict[str, Any]]] = []
     whole_trail: bool = False
+    tiles: list[TileEdit] = []
 
     def hold(self, node: Node) -> None:
         lists: dict[type, list] = {
@@ -72,11 +74,12 @@ def delta(scene: SceneMap) -> bytes:
         edge = scene.edges.get(pair)
         entry.edges.append((*pair, edge.predicate, edge.confidence) if edge else (*pair, None, 0.0))
     entry.extras = [(id, dict(scene.extras.get(id, {}))) for id in log.extras]
+    entry.tiles = [difference(key, before, scene.tiles.get(key)) for key, before in log.tiles.items()]
     return _encode(entry)
 
 
 def records(scene: SceneMap, ids: Iterable[int]) -> dict[int, bytes | None]:
-    """The header's record and those of `ids`; None for a node that is no more."""
+    """The header's record and those of `ids`, of nodes and tiles; None for one that is no more."""
     folded: dict[int, bytes | None] = {HEADER_KEY: _encode(Entry(scene.header, scene.trail))}
     for id in sorted(ids):
         folded[id] = None
@@ -85,6 +88,8 @@ def records(scene: SceneMap, ids: Iterable[int]) -> dict[int, bytes | None]:
             entry = Entry(clouds=[(id, category, cloud.whole()) for category, cloud in clouds.items()])
             entry.hold(node)
             folded[id] = _encode(entry)
+        elif id in scene.tiles:
+            folded[id] = _encode(Entry(tiles=[difference(id, None, scene.tiles[id])]))
     return folded
 
 

@@ -1,7 +1,7 @@
 """The in-process map: tables of records, their indexes, and a log from which changes are stored or undone."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +14,7 @@ from scenemem.fusion.structure import Surface
 from scenemem.model.box import Box
 from scenemem.model.graph import Event, Relation
 from scenemem.model.protocols import Body, Pair
+from scenemem.spatial.tiles import Tile
 
 Node = Track | Surface | Keyframe | Event
 Waypoint = tuple[float, bytes]
@@ -32,10 +33,13 @@ class Log:
     clouds: dict[int, Mapping[str, Cloud] | None] = field(default_factory=dict)
     edges: dict[Pair, Relation | None] = field(default_factory=dict)
     extras: dict[int, Mapping[str, Any] | None] = field(default_factory=dict)
+    tiles: dict[int, Tile | None] = field(default_factory=dict)
     cloud_edits: list[tuple[int, str, CloudEdit | None]] = field(default_factory=list)
     aliases: dict[int, int] = field(default_factory=dict)
     """Ids that were made and given up within the transaction, and the objects that they turned out to be."""
     folded: set[int] = field(default_factory=set)
+    after_rules: Callable[[], None] | None = None
+    """Merges a frame's predicted edges."""
 
 
 class SceneMap:
@@ -51,6 +55,7 @@ class SceneMap:
         self.clouds: dict[int, Mapping[str, Cloud]] = {}
         self.edges: dict[Pair, Relation] = {}
         self.extras: dict[int, Mapping[str, Any]] = {}
+        self.tiles: dict[int, Tile] = {}
         self.trail: list[Waypoint] = []
         self.unfolded: set[int] = set()
 
@@ -85,6 +90,8 @@ class SceneMap:
             _assign(self.clouds, id, clouds)
         for id, extras in log.extras.items():
             _assign(self.extras, id, extras)
+        for key, tile in log.tiles.items():
+            _assign(self.tiles, key, tile)
         self.revision, self.header, self.trail = log.revision, log.header, log.trail
         del self.trail[log.trail_length :]
         self.unfolded |= log.folded
@@ -153,6 +160,10 @@ class SceneMap:
         if properties or id in self.extras:
             self.log.extras.setdefault(id, self.extras.get(id))
             _assign(self.extras, id, properties)
+
+    def set_tile(self, key: int, tile: Tile | None) -> None:
+        self.log.tiles.setdefault(key, self.tiles.get(key))
+        _assign(self.tiles, key, tile)
 
     def set_edge(self, pair: Pair, relation: Relation | None) -> None:
         before = self.edges.get(pair)

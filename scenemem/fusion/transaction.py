@@ -11,16 +11,17 @@ from scenemem.fusion.public import BOX_KEYS, RESERVED_KEYS, box_properties, node
 from scenemem.fusion.records import Header
 from scenemem.fusion.scene_map import Node, SceneMap
 from scenemem.model.box import Box
-from scenemem.model.changes import ChangeSet, EdgeChange, NodeChange, Operation, StoredScene
+from scenemem.model.changes import OTHER_FAMILY, ChangeSet, EdgeChange, NodeChange, Operation, StoredScene
 from scenemem.model.graph import Event, Relation
 from scenemem.relations.vocabulary import FAMILY
+from scenemem.spatial.tiles import edited
 
 
 def close(scene: SceneMap, object_ids: Iterable[int | None] = (), *, journalled: bool = True) -> ChangeSet:
     """End the open transaction. A memory that keeps nothing needs no journal."""
     log = scene.log
     scene.revision += 1
-    scene.unfolded.update(log.nodes, log.clouds)
+    scene.unfolded.update(log.nodes, log.clouds, log.tiles)
     folds = scene.revision - scene.header.folded_at >= journal.FOLD_EVERY
     if folds:
         scene.header = replace(scene.header, folded_at=scene.revision)
@@ -56,7 +57,7 @@ def whole(scene: SceneMap) -> ChangeSet:
         nodes=tuple(filter(None, (_node_change(scene, id, None, None) for id in ids))),
         edges=tuple(filter(None, (_edge_change(None, edge) for _, edge in sorted(scene.edges.items())))),
         scene=_differences({}, _scene_properties(scene.header)) | {"revision": scene.revision},
-        folded=journal.records(scene, ids),
+        folded=journal.records(scene, [*ids, *scene.tiles]),
     )
 
 
@@ -78,7 +79,7 @@ def replay(scene: SceneMap, delta: bytes) -> None:
     for id, extras in entry.extras:
         scene.set_extras(id, extras)
     scene.revision += 1
-    scene.unfolded.update(scene.log.nodes, scene.log.clouds)
+    scene.unfolded.update(scene.log.nodes, scene.log.clouds, scene.log.tiles)
     if scene.header.folded_at != folded_at:
         journal.mark_folded(scene)
 
@@ -103,7 +104,7 @@ def restore(stored: StoredScene) -> SceneMap:
     for subject, predicate, object, confidence in stored.edges:
         if scene.node(subject) and scene.node(object):
             scene.set_edge((subject, object), Relation(subject, predicate, object, confidence))
-    scene.unfolded.update(scene.log.nodes, scene.log.clouds)
+    scene.unfolded.update(scene.log.nodes, scene.log.clouds, scene.log.tiles)
     scene.begin()
     return scene
 
@@ -133,6 +134,8 @@ def _apply_geometry(scene: SceneMap, entry: journal.Entry) -> None:
     scene.trail.extend(entry.trail)
     for id, category, edit in entry.clouds:
         scene.edit_cloud(id, category, edit)
+    for change in entry.tiles:
+        scene.set_tile(change.key, edited(scene.tiles.get(change.key), change))
     for node in entry.nodes():
         scene.put(node)
     for id in entry.removed:
@@ -192,7 +195,7 @@ def _edge_change(before: Relation | None, after: Relation | None) -> EdgeChange 
         edge.subject,
         edge.predicate,
         edge.object,
-        FAMILY[edge.predicate],
+        FAMILY.get(edge.predicate, OTHER_FAMILY),
         edge.confidence,
         previous,
     )

@@ -1,0 +1,7 @@
+"""Space: what is free and what is solid, 2D maps, paths and rooms."""
+
+from scenemem.spatial.grid import FREE, OCCUPIED, UNKNOWN, Grid
+from scenemem.spatial.maps import Maps
+from scenemem.spatial.paths import Path
+
+__all__ = ["FREE", "OCCUPIED", "UNKNOWN", "Grid", "Maps", "Path"]

@@ -1,0 +1,96 @@
+"""Shortest paths over a grid of costs."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csgraph, csr_array
+
+from scenemem.model.arrays import Array
+from scenemem.model.axes import heading_and_pitch
+from scenemem.spatial.grid import Grid
+
+MOVES = np.array([(0, 1), (1, 0), (0, -1), (-1, 0), (1, 1), (1, -1), (-1, -1), (-1, 1)])
+CUT_SLACK = 1.02  # a straight cut may cost this much more than the steps that it replaces
+
+
+@dataclass(frozen=True, eq=False)
+class Path:
+    """`points` are (n, 2) corners joined by straight lines, the first at the start. `length` is in metres.
+
+    `pose` is the 4x4 of the camera at the end, looking at the goal.
+    """
+
+    points: Array
+    length: float
+    pose: Array
+
+    @property
+    def yaw(self) -> float:
+        """The final heading, counter-clockwise from the x axis."""
+        return heading_and_pitch(self.pose)[0]
+
+    def __repr__(self) -> str:
+        return f"Path({self.length:.2f} m to {self.points[-1].round(2).tolist()}, {len(self.points)} points)"
+
+
+class Routes:
+    """The cheapest ways from one place. `costs` are per metre, infinite where there is no way."""
+
+    def __init__(self, costs: Grid, start: Array) -> None:
+        self._costs, self._start = costs, start
+        passable = np.isfinite(costs.values)
+        self._cells = np.argwhere(passable)
+        self._numbers = np.full(np.add(costs.shape, 2), -1, np.int32)  # with a border
+        self._numbers[1:-1, 1:-1][passable] = np.arange(len(self._cells))
+        self.totals = np.full(costs.shape, np.inf)
+        if np.isfinite(costs.at(start)):
+            self.totals[passable], self._previous = csgraph.dijkstra(
+                self._graph(), indices=self._number(costs.to_cell(start)), return_predecessors=True
+            )
+
+    def to(self, end: Array) -> Array:
+        """(n, 2) corners of the way to a point whose total is finite."""
+        chain = [self._number(self._costs.to_cell(end))]
+        while self._previous[chain[-1]] >= 0:
+            chain.append(self._previous[chain[-1]])
+        cells = self._cells[chain[::-1]]
+        points = np.vstack([self._start, self._costs.to_world(cells), end])
+        totals = np.pad(self.totals[tuple(cells.T)], 1, mode="edge")
+        corners = [0]
+        while (here := corners[-1]) < len(points) - 1:
+            # The furthest point with a straight line to it, by halving.
+            good, bad = here + 1, len(points)
+            trial = bad - 1
+            while trial > good:
+                budget = CUT_SLACK * (totals[trial] - totals[here]) + self._costs.resolution
+                straight = self._cost_of_line(points[here], points[trial]) <= budget
+                good, bad = (trial, bad) if straight else (good, trial)
+                trial = (good + bad) // 2
+            corners.append(good)
+        way = points[corners]
+        return way[np.append(True, np.diff(way, axis=0).any(axis=1))]
+
+    def _number(self, cell: Array) -> int:
+        return int(self._numbers[tuple(cell + 1)])
+
+    def _graph(self) -> csr_array:
+        width = self._numbers.shape[1]
+        flat = (self._cells + 1) @ (width, 1)
+        ends = self._numbers.ravel()[flat[:, None] + MOVES @ (width, 1)]
+        possible = ends >= 0
+        possible[:, 4:] &= possible[:, :4] & possible[:, [1, 2, 3, 0]]  # no cutting of corners
+        costs = self._costs.values[tuple(self._cells.T)]
+        weights = (costs[:, None] + costs[ends]) * (np.hypot(*MOVES.T) * self._costs.resolution / 2)
+        starts = np.append(0, np.cumsum(possible.sum(axis=1))).astype(np.int32)
+        return csr_array((weights[possible], ends[possible], starts), shape=(len(flat), len(flat)))
+
+    def _cost_of_line(self, start: Array, end: Array) -> float:
+        """Exact: the line is cut wherever it passes from one cell to the next."""
+        cuts = [np.array([0.0, 1.0])]
+        for a, b in ((np.array([start, end]) - self._costs.origin) / self._costs.resolution).T.tolist():
+            if a != b:
+                cuts.append((np.arange(math.ceil(min(a, b)), max(a, b)) - a) / (b - a))
+        shares = np.unique(np.concatenate(cuts))
+        middles = start + (shares[1:] + shares[:-1])[:, None] / 2 * (end - start)
+        return float((self._costs.at(middles) * np.diff(shares)).sum()) * math.dist(start, end)
