@@ -84,7 +84,7 @@ def build(
             _compare_axes(opened, frames)
             if load is not None:
                 load()
-            _fuse(opened, frames, done, bookmark)
+            _fuse(opened, _in_time(opened, frames[done:]), done, bookmark)
         summary = _summary(opened, frames, done)
     if as_json:
         print_json(summary)
@@ -146,27 +146,36 @@ def _compare_axes(memory: "SceneMemory", recording: "Recording") -> None:
         _note("warning: the scene's earlier frames had another up axis; another world needs another --scene")
 
 
-def _fuse(memory: "SceneMemory", frames: "Recording", done: int, bookmark: str) -> None:
+def _in_time(memory: "SceneMemory", rest: "Recording") -> "Recording":
+    """Frames with no clock count as the newest, or a second visit could change nothing."""
+    latest = memory.latest
+    if not rest.has_clock:
+        return rest.after(latest)
+    if latest is not None and rest.entries[0].timestamp < latest:
+        _note("warning: the scene holds newer frames than these, which will not undo what those have seen")
+    return rest
+
+
+def _fuse(memory: "SceneMemory", rest: "Recording", done: int, bookmark: str) -> None:
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-    _note(
-        f"Going on after frame {done} of {len(frames)}" if done else f"Fusing {counted(len(frames), 'frame')}"
-    )
+    total = done + len(rest)
+    _note(f"Going on after frame {done} of {total}" if done else f"Fusing {counted(total, 'frame')}")
     console = Console(stderr=True)
     columns = (BarColumn(), MofNCompleteColumn(), "frames", TimeRemainingColumn())
     try:
         with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
-            task = progress.add_task("", total=len(frames), completed=done)
+            task = progress.add_task("", total=total, completed=done)
 
             def advance(_changes: object) -> None:
                 nonlocal done
                 done += 1
                 progress.advance(task)
-                if not console.is_terminal and done * 10 // len(frames) > (done - 1) * 10 // len(frames):
-                    _note(f"{done}/{len(frames)} frames")  # a log gets a line each tenth
+                if not console.is_terminal and done * 10 // total > (done - 1) * 10 // total:
+                    _note(f"{done}/{total} frames")  # a log gets a line each tenth
 
-            memory.observe_all(frames[done:], bookmark=bookmark, on_frame=advance)
+            memory.observe_all(rest, bookmark=bookmark, on_frame=advance)
     except KeyboardInterrupt:
         _note("The frames so far are stored; the same command goes on from there.")
         raise

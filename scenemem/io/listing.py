@@ -55,6 +55,7 @@ class Listing:
     conventions: Conventions = field(default_factory=Conventions)
     # The (height, width) that the intrinsics are for, if they were published and not read from a file.
     published_for: tuple[int, int] | None = None
+    has_clock: bool = False  # or else the timestamps only count the frames
 
 
 def nominal_time(number: FrameNumber, position: int) -> float:

@@ -1,6 +1,7 @@
 """A recording on disk, as a sequence of frames that are decoded when they are asked for."""
 
 import hashlib
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -49,6 +50,7 @@ class Recording(Sequence[Frame]):
     """What `read_sequence` returns. Slicing decodes nothing: `recording[n:]` goes on after n frames.
 
     `skipped` counts the frames of the whole recording that have no pose, or no colour image of their moment.
+    Without `has_clock`, the timestamps only count the frames.
     """
 
     path: Path
@@ -56,6 +58,7 @@ class Recording(Sequence[Frame]):
     entries: tuple[Entry, ...]
     calibration: Calibration
     skipped: int
+    has_clock: bool
 
     def __len__(self) -> int:
         return len(self.entries)
@@ -99,6 +102,13 @@ class Recording(Sequence[Frame]):
                 digest.update(f"{entry.timestamp:.3f} {size}".encode())
                 digest.update(entry.depth.read_bytes() if index in whole else b"")
         return digest.hexdigest()[:16]
+
+    def after(self, time: float | None) -> "Recording":
+        """These frames, put off by as many whole seconds as it takes for them to follow `time`."""
+        if time is None or not self.entries:
+            return self
+        delay = max(0, math.floor(time - self.entries[0].timestamp) + 1)
+        return replace(self, entries=tuple(replace(e, timestamp=e.timestamp + delay) for e in self.entries))
 
     def without_detections(self) -> "Recording":
         return replace(self, entries=tuple(replace(entry, detections=None) for entry in self.entries))

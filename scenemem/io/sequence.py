@@ -76,7 +76,8 @@ def read_sequence(
     )
     conventions = _settled(folder, listing, description.conventions.overridden_by(options), tracked[0])
     calibration = _calibration(conventions, description)
-    whole = Recording(folder, layout.NAME, tracked, calibration, len(listing.entries) - len(tracked))
+    skipped = len(listing.entries) - len(tracked)
+    whole = Recording(folder, layout.NAME, tracked, calibration, skipped, listing.has_clock)
     recording = _levelled(whole, conventions.up)[start::stride]
     for entry in recording.entries:
         _check_files(entry)

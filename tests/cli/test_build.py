@@ -9,6 +9,7 @@ from scenemem import Frame, SceneMemory
 from scenemem.cli import app
 from scenemem.io.recording import Recording
 from scenemem.io.sequence import write_sequence
+from tests import boxworld
 from tests.box_room import frames, orbit
 
 FRAMES = 8
@@ -64,6 +65,36 @@ def test_it_goes_on_after_ctrl_c_to_the_graph_of_an_unbroken_run(folder, recordi
     with SceneMemory(folder, scene="broken") as broken, SceneMemory(folder, scene="unbroken") as unbroken:
         assert broken.objects() == unbroken.objects() != []
         assert broken.revision == unbroken.revision
+
+
+def visit(folder, blocks, *, start=None):
+    """A recording whose clock starts at `start`, or that has none."""
+    shots = [boxworld.shot(blocks, boxworld.around(30 * step), (start or 0) + step) for step in range(4)]
+    write_sequence(folder, shots)
+    if start is None:
+        lines = (folder / "poses.txt").read_text().splitlines()[1:]
+        (folder / "poses.txt").write_text("\n".join(line.split(maxsplit=1)[1] for line in lines))
+    return folder
+
+
+@pytest.mark.parametrize("start", [None, 1_700_000_000])
+def test_a_second_visit_with_no_clock_comes_after_the_first(folder, tmp_path, start):
+    scene = ["--scene", f"twice from {start}"]
+    first = visit(tmp_path / "first", [boxworld.TABLE, boxworld.MUG], start=start)
+    second = visit(tmp_path / "second", [boxworld.TABLE])
+    assert summary(folder, first, *scene)["categories"] == {"dining table": 1, "mug": 1}
+    assert summary(folder, second, *scene)["categories"] == {"dining table": 1}
+    assert summary(folder, first, *scene)["added"] == 0
+
+
+def test_an_older_visit_by_the_clock_is_a_warning_and_removes_nothing(folder, tmp_path):
+    newer = visit(tmp_path / "newer", [boxworld.TABLE, boxworld.MUG], start=1_700_000_000)
+    assert "newer frames" not in build(folder, newer, "--scene", "older").stderr
+    result = build(
+        folder, visit(tmp_path / "older", [boxworld.TABLE], start=1_600_000_000), "--scene", "older"
+    )
+    assert "newer frames" in result.stderr
+    assert "mug" in result.stdout
 
 
 def test_it_does_not_mix_two_readings_of_one_recording(folder, recording):

@@ -32,4 +32,4 @@ def read(folder: Path) -> Listing:
     for position, (number, (timestamp, pose)) in enumerate(zip(depths, trajectory, strict=True)):
         time = nominal_time(number, position) if timestamp is None else timestamp
         entries.append(Entry(depths[number], pose, time, colors.get(number), labels.get(number)))
-    return Listing(entries)
+    return Listing(entries, has_clock=any(timestamp is not None for timestamp, _ in trajectory))

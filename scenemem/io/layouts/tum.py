@@ -50,10 +50,9 @@ def read(folder: Path) -> Listing:
         folder.resolve().name
     )
     if camera is None:
-        return Listing(entries)
-    return Listing(
-        entries, Conventions(FREIBURG_INTRINSICS[camera[1]], FREIBURG_DEPTH_SCALE, "z"), (480, 640)
-    )
+        return Listing(entries, has_clock=True)
+    published = Conventions(FREIBURG_INTRINSICS[camera[1]], FREIBURG_DEPTH_SCALE, "z")
+    return Listing(entries, published, (480, 640), has_clock=True)
 
 
 def _images(path: Path) -> Images:
