@@ -32,6 +32,9 @@ def relink(scene: SceneMap, relator: Relator) -> None:
     if changed:
         for pair, relation in relator(sorted(changed), scene).items():
             scene.set_edge(pair, relation)
+    if log.after_rules is not None:
+        log.after_rules()
+        log.after_rules = None  # it holds on to the frame
     for subject, object in list(log.edges):
         keep_stowed(scene, subject)
         edge = scene.edges.get((subject, object))
