@@ -64,7 +64,7 @@ def figures(results: Sequence[RoomResult]) -> dict[str, Any]:
         },
         "supporter_true": verdicts.total(),
         "relations": {
-            predicate: _described(sum((counts.get(predicate, Counts()) for counts in by_predicate), Counts()))
+            predicate: described(sum((counts.get(predicate, Counts()) for counts in by_predicate), Counts()))
             for predicate in FAMILY
         },
         "changes": _changes(changes) if changes else None,
@@ -114,7 +114,7 @@ def _f1(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     return {"node_f1": _nodes(outcomes).f1, "edge_f1": _edges(outcomes).f1}
 
 
-def _described(counts: Counts) -> dict[str, Any]:
+def described(counts: Counts) -> dict[str, Any]:
     return {
         key: getattr(counts, key)
         for key in ("f1", "precision", "recall", "true", "predicted", "false", "missed")
@@ -122,4 +122,4 @@ def _described(counts: Counts) -> dict[str, Any]:
 
 
 def _flat(prefix: str, counts: Counts) -> dict[str, Any]:
-    return {f"{prefix}_{key}": value for key, value in _described(counts).items()}
+    return {f"{prefix}_{key}": value for key, value in described(counts).items()}

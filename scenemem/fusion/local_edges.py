@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from numbers import Real
 
 from scenemem.fusion.scene_map import SceneMap
@@ -24,7 +25,7 @@ def checked(graph: object, ids: Collection[int]) -> list[Relation]:
     """A predictor's relations, with their predicates in lower case and words joined by underscores."""
     if not isinstance(graph, LocalGraph):
         raise InputError(f"a relation predictor must return a LocalGraph, got {type(graph).__name__}")
-    relations = []
+    relations: list[Relation] = []
     for each in graph.relations:
         if not isinstance(each, Relation):
             raise InputError(f"a LocalGraph holds Relations, got {each!r}")
@@ -65,10 +66,10 @@ def merge(
             confidence = old.confidence * (1 - DOUBT)
             _write(scene, old, confidence if confidence >= LEAST_CONFIDENCE else None)
     for claim in claims:
-        old = scene.edges.get((claim.subject, claim.object))
-        if old is not None and old.predicate == claim.predicate:  # UPDATE
+        known = scene.edges.get((claim.subject, claim.object))
+        if known is not None and known.predicate == claim.predicate:  # UPDATE
             rate = 1.0 if last_wins else DOUBT
-            _write(scene, claim, old.confidence + rate * (claim.confidence - old.confidence))
+            _write(scene, claim, known.confidence + rate * (claim.confidence - known.confidence))
             continue
         if claim.predicate in ANCHORING and claim.subject in list(_holders(scene, claim.object))[1:]:
             continue  # it would hold itself, by way of others
@@ -133,10 +134,7 @@ def _both_ways(claim: Relation) -> list[Relation]:
 
 
 def _write(scene: SceneMap, claim: Relation, confidence: float | None) -> None:
+    """None removes it."""
     for edge in _both_ways(claim):
-        pair = edge.subject, edge.object
-        kept = confidence is not None
-        scene.set_edge(
-            pair,
-            Relation(pair[0], edge.predicate, pair[1], round(confidence or 0.0, DECIMALS)) if kept else None,
-        )
+        revised = None if confidence is None else replace(edge, confidence=round(confidence, DECIMALS))
+        scene.set_edge((edge.subject, edge.object), revised)

@@ -31,7 +31,8 @@ def aligned(scene: SceneMap, view: View, object_ids: Sequence[int | None]) -> Lo
     for index, id in enumerate(object_ids):
         if id is not None and scene.tracks[id].status in ("present", "candidate"):
             masks[id] = (*masks.get(id, ()), index)
-    bodies, scores, remembered, surfaces = [], [], [], {}
+    bodies, scores, remembered = [], [], []
+    surfaces: dict[int, Surface] = {}
     for id, indices in masks.items():
         track, pieces = scene.tracks[id], [view.sightings[index] for index in indices]
         bodies.append(body := _body(id, track.category, pieces))
