@@ -1,0 +1,1 @@
+"""Commands in plain English, grounded in a memory as ALFRED's tasks."""

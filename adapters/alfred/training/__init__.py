@@ -1,0 +1,1 @@
+"""Trains the command parser. Only `fit` and `module` need PyTorch."""
