@@ -12,6 +12,7 @@ from functools import partial
 
 from scenemem.fusion import transaction
 from scenemem.fusion.linking import relink
+from scenemem.fusion.rooms import settle_rooms
 from scenemem.fusion.scene_map import Log, SceneMap
 from scenemem.model.changes import ChangeSet
 from scenemem.model.errors import SceneMemoryError
@@ -152,6 +153,7 @@ class Ledger:
         try:
             ids = change(scene)
             relink(scene, self._relator)
+            settle_rooms(scene)
             return log, transaction.close(scene, ids or (), journalled=self.store is not None)
         except BaseException:
             scene.undo(log)

@@ -11,7 +11,7 @@ from typing import Any, Self, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scenemem.fusion import edits, graph_vectors, history, public, space
+from scenemem.fusion import edits, graph_vectors, history, public, rooms, space
 from scenemem.fusion.correction import correct_poses
 from scenemem.fusion.fuse import fuse
 from scenemem.fusion.predicted import RULES, Relating
@@ -32,6 +32,7 @@ from scenemem.model.properties import checked_box, checked_properties
 from scenemem.model.protocols import Segmenter
 from scenemem.perception.consistency import FrameChecker
 from scenemem.spatial.maps import Maps
+from scenemem.spatial.rooms import Room
 from scenemem.store.bolt import BoltStore, check_address, open_store
 from scenemem.store.schema import schema_text
 
@@ -224,6 +225,11 @@ class SceneMemory:
         with self._reading() as scene:
             found = [event for event in scene.events.values() if event.time >= start]
         return sorted(found, key=lambda event: (event.time, event.id))
+
+    def rooms(self) -> list[Room]:
+        """By id. They are found in the free space, and named by what they hold."""
+        with self._reading() as scene:
+            return rooms.listed(scene)
 
     def maps(
         self,

@@ -132,4 +132,6 @@ def state(memory):
     ]
     points = [memory.points(each).tobytes() for each in objects]
     events = [replace(event, revision=0) for event in memory.events()]
-    return objects, points, memory.structure(), memory.relations(), events
+    maps = memory.maps(floor=0.0)
+    space = [grid.values.tobytes() for grid in (maps.feasible, maps.heights)]
+    return objects, points, memory.structure(), memory.relations(), events, memory.rooms(), space

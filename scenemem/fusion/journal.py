@@ -11,6 +11,7 @@ from scenemem.fusion.scene_map import Node, SceneMap, Waypoint
 from scenemem.fusion.structure import Surface
 from scenemem.model.errors import StoreError
 from scenemem.model.graph import Event
+from scenemem.spatial.rooms import Region
 from scenemem.spatial.tiles import TileEdit, difference
 
 FOLD_EVERY = 256  # revisions: reopening replays no more, and fewer than 1% of frames pay for a fold
@@ -33,6 +34,7 @@ class Entry(msgspec.Struct, array_like=True):
     extras: list[tuple[int, dict[str, Any]]] = []
     whole_trail: bool = False
     tiles: list[TileEdit] = []
+    regions: list[Region] = []
 
     def hold(self, node: Node) -> None:
         lists: dict[type, list] = {
@@ -40,11 +42,12 @@ class Entry(msgspec.Struct, array_like=True):
             Surface: self.surfaces,
             Keyframe: self.keyframes,
             Event: self.events,
+            Region: self.regions,
         }
         lists[type(node)].append(node)
 
     def nodes(self) -> Iterable[Node]:
-        return (*self.tracks, *self.surfaces, *self.keyframes, *self.events)
+        return (*self.tracks, *self.surfaces, *self.keyframes, *self.events, *self.regions)
 
 
 _encode = msgspec.msgpack.Encoder().encode

@@ -10,6 +10,7 @@ from scenemem.fusion.structure import Surface
 from scenemem.model.box import Box, Vector
 from scenemem.model.changes import NodeLabel
 from scenemem.model.graph import SceneObject, Snapshot
+from scenemem.spatial.rooms import Region
 
 BOX_KEYS = ("x", "y", "z", "size_x", "size_y", "size_z", "yaw")
 _LABELS: dict[str, NodeLabel] = {
@@ -24,6 +25,8 @@ _LABELS: dict[str, NodeLabel] = {
 def node_label(node: Node) -> NodeLabel:
     if isinstance(node, Track):
         return _LABELS[node.status]
+    if isinstance(node, Region):
+        return "Room"
     return "Structure" if isinstance(node, Surface) else "Keyframe" if isinstance(node, Keyframe) else "Event"
 
 
@@ -33,6 +36,8 @@ def node_properties(node: Node) -> dict[str, Any]:
         return _track_properties(node)
     if isinstance(node, Surface):
         return {"category": node.category, **box_properties(node.box)}
+    if isinstance(node, Region):
+        return {"category": node.category, "area": node.area, **_place("", node.center)}
     if isinstance(node, Keyframe):
         return {"timestamp": node.timestamp, "pose": list(node.pose), **_place("", node.position)}
     return {

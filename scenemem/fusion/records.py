@@ -76,6 +76,7 @@ class Track(msgspec.Struct, frozen=True, array_like=True):
     node_vector: bytes = b""
     edge_vectors: dict[int, tuple[str, bytes]] = {}
     """A predictor's float32 embeddings. Edges go by their object's id, or minus their structure's."""
+    room: int | None = None
 
     @property
     def category(self) -> str:

@@ -14,9 +14,10 @@ from scenemem.fusion.structure import Surface
 from scenemem.model.box import Box
 from scenemem.model.graph import Event, Relation
 from scenemem.model.protocols import Body, Pair
+from scenemem.spatial.rooms import Region
 from scenemem.spatial.tiles import Tile
 
-Node = Track | Surface | Keyframe | Event
+Node = Track | Surface | Keyframe | Event | Region
 Waypoint = tuple[float, bytes]
 """A frame's timestamp and the top three rows of its pose, as float64."""
 
@@ -52,6 +53,7 @@ class SceneMap:
         self.surfaces: dict[int, Surface] = {}
         self.keyframes: dict[int, Keyframe] = {}
         self.events: dict[int, Event] = {}
+        self.regions: dict[int, Region] = {}
         self.clouds: dict[int, Mapping[str, Cloud]] = {}
         self.edges: dict[Pair, Relation] = {}
         self.extras: dict[int, Mapping[str, Any]] = {}
@@ -64,14 +66,17 @@ class SceneMap:
         """Like `by_category`, but by what detectors call them."""
         self.by_source_id: defaultdict[str, set[int]] = defaultdict(set)
         self.events_of: defaultdict[int, set[int]] = defaultdict(set)
+        self.in_room: defaultdict[int, set[int]] = defaultdict(set)
         self.departures: set[int] = set()
         self._pairs: defaultdict[int, set[Pair]] = defaultdict(set)
         self._track_index, self._surface_index, self._keyframe_index = (SpatialIndex() for _ in range(3))
+        self._region_index = SpatialIndex()
         self._tables: dict[type, dict[int, Any]] = {
             Track: self.tracks,
             Surface: self.surfaces,
             Keyframe: self.keyframes,
             Event: self.events,
+            Region: self.regions,
         }
         self.begin()
 
@@ -107,7 +112,13 @@ class SceneMap:
         return None if self.header.latest is None else min(time, self.header.latest)
 
     def node(self, id: int) -> Node | None:
-        return self.tracks.get(id) or self.surfaces.get(id) or self.keyframes.get(id) or self.events.get(id)
+        return (
+            self.tracks.get(id)
+            or self.surfaces.get(id)
+            or self.keyframes.get(id)
+            or self.events.get(id)
+            or self.regions.get(id)
+        )
 
     def nodes(self) -> Iterable[Node]:
         return (node for table in self._tables.values() for node in table.values())
@@ -192,6 +203,9 @@ class SceneMap:
     def keyframes_within(self, box: Box, margin: float = 0.0) -> list[Keyframe]:
         return [self.keyframes[id] for id in self._keyframe_index.overlapping(box.bounds(margin))]
 
+    def regions_within(self, box: Box, margin: float = 0.0) -> list[Region]:
+        return [self.regions[id] for id in self._region_index.overlapping(box.bounds(margin))]
+
     # The view that relation rules have (`SceneView`).
 
     def body(self, id: int) -> Body | None:
@@ -224,12 +238,18 @@ class SceneMap:
             self._index_track(id, before, node)
         elif kind is Surface:
             self._surface_index.put(id, node and node.box.bounds())
+        elif kind is Region:
+            self._region_index.put(id, node and node.box.bounds())
         elif kind is Keyframe:
             self._keyframe_index.put(id, node and (node.position, node.position))
         else:
             self._index_event(id, before, node)
 
     def _index_track(self, id: int, before: Track | None, track: Track | None) -> None:
+        if before is not None and before.room is not None:
+            self.in_room[before.room].discard(id)
+        if track is not None and track.room is not None:
+            self.in_room[track.room].add(id)
         if before is not None:
             if (
                 track is not None

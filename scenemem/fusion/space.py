@@ -1,10 +1,11 @@
 """The map's space: growing it with each frame, and handing it out as `Maps`."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
+from scenemem.fusion import rooms
 from scenemem.fusion.keyframes import SPACING, thumbnail_frame
 from scenemem.fusion.scene_map import SceneMap
 from scenemem.fusion.settings import FusionSettings
@@ -23,6 +24,8 @@ from scenemem.spatial.maps import BLIND, Maps, require_length
 MOST_TILES = 256 * 256  # in one set of maps: 200 m square, 17 million cells
 STOREY = 2.6  # metres over a floor that belong to it
 FURTHEST_BLIND = 2.6  # metres to the first floor that a level camera sees from eye height
+# Voxels that must have changed in view for rooms to be redrawn; 4,000 make a cubic metre.
+MUCH_CHANGE, SOME_CHANGE = 12_000, 2_000
 FOOTSTEPS = 256  # recent frames whose places count as stood on, besides the keyframes'
 
 
@@ -36,15 +39,38 @@ def update_space(scene: SceneMap, view: View, owners: Mapping[int, int], setting
     changed = carve(scene.tiles, view.frame, view.segments, passing, settings.arm_reach if unmasked else 0.0)
     for key, tile in changed.items():
         scene.set_tile(key, tile)
+    fresh = sum(tile.fresh for tile in changed.values())
+    if fresh >= MUCH_CHANGE or (fresh >= SOME_CHANGE and _any_homeless(scene, owners.values())):
+        _redraw_rooms(scene, changed, view.position)
 
 
 def rebuild_space(scene: SceneMap) -> None:
     """From the keyframes' thumbnails, after their poses have changed."""
     for key in list(scene.tiles):
         scene.set_tile(key, None)
+    seen = []
     for keyframe in sorted(scene.keyframes.values(), key=lambda each: (each.timestamp, each.id)):
-        for key, tile in carve(scene.tiles, thumbnail_frame(keyframe)).items():
+        changed = carve(scene.tiles, thumbnail_frame(keyframe))
+        for key, tile in changed.items():
             scene.set_tile(key, tile)
+        seen.append((list(changed), keyframe.position))
+    stale = set(scene.regions)
+    for keys, eye in seen:
+        if sum(scene.tiles[key].fresh for key in keys) >= SOME_CHANGE:
+            stale -= _redraw_rooms(scene, keys, eye)
+    for id in sorted(stale):
+        scene.remove(id)
+
+
+def _any_homeless(scene: SceneMap, ids: Iterable[int]) -> bool:
+    """Whether an object has been left with no room by an earlier frame."""
+    tracks = filter(None, map(scene.resolve, ids))
+    return any(each.status == "present" and each.room is None and each.observations > 1 for each in tracks)
+
+
+def _redraw_rooms(scene: SceneMap, keys: Collection[int], eye: Vector) -> set[int]:
+    floor = floor_under(scene, eye)
+    return set() if floor is None else rooms.redraw(scene, keys, floor)
 
 
 def maps(scene: SceneMap, radius: float, height: float, floor: float | None, within: float | None) -> Maps:

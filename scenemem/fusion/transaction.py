@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from scenemem.fusion import journal
+from scenemem.fusion import journal, rooms
 from scenemem.fusion.edits import forget, pin, place
 from scenemem.fusion.public import BOX_KEYS, RESERVED_KEYS, box_properties, node_label, node_properties
 from scenemem.fusion.records import Header
@@ -41,6 +41,9 @@ def close(scene: SceneMap, object_ids: Iterable[int | None] = (), *, journalled:
         edges=tuple(filter(None, edges)),
         events=tuple(scene.events[id] for id in touched if id in scene.events and log.nodes.get(id) is None),
         object_ids=tuple(object_ids),
+        links=tuple(
+            link for id in sorted(log.nodes) for link in rooms.link_changes(id, log.nodes[id], scene.node(id))
+        ),
         scene=_differences(_scene_properties(log.header), _scene_properties(scene.header)),
         delta=delta,
         folded=journal.records(scene, log.folded) if folds and journalled else None,
@@ -56,6 +59,7 @@ def whole(scene: SceneMap) -> ChangeSet:
         1,
         nodes=tuple(filter(None, (_node_change(scene, id, None, None) for id in ids))),
         edges=tuple(filter(None, (_edge_change(None, edge) for _, edge in sorted(scene.edges.items())))),
+        links=tuple(link for id in ids for link in rooms.link_changes(id, None, scene.node(id))),
         scene=_differences({}, _scene_properties(scene.header)) | {"revision": scene.revision},
         folded=journal.records(scene, [*ids, *scene.tiles]),
     )
@@ -114,9 +118,15 @@ def adopt_edits(scene: SceneMap, stored: StoredScene, time: float) -> None:
     for id in sorted({node.id for node in scene.nodes()} - {node.id for node in stored.nodes}):
         forget(scene, id)
     for node in stored.nodes:
+        category = node.properties.get("category")
+        if (
+            (region := scene.regions.get(node.id))
+            and isinstance(category, str)
+            and category != region.category
+        ):
+            rooms.rename(scene, region.id, category)
         if (track := scene.tracks.get(node.id)) is None:
             continue
-        category = node.properties.get("category")
         if category != track.category and isinstance(category, str) and category.strip():
             pin(scene, track.id, category, category, time)
         values = [node.properties.get(key) for key in BOX_KEYS]

@@ -10,7 +10,7 @@ from scenemem.model.graph import Event
 FORMAT_VERSION = 1
 OTHER_FAMILY = "other"  # of predicates outside the vocabulary
 
-NodeLabel = Literal["Object", "Candidate", "Gone", "Held", "Merged", "Structure", "Event", "Keyframe"]
+NodeLabel = Literal["Object", "Candidate", "Gone", "Held", "Merged", "Structure", "Event", "Keyframe", "Room"]
 OBJECT_LABELS = frozenset({"Object", "Candidate", "Gone", "Held"})
 
 
@@ -51,6 +51,16 @@ class EdgeChange:
     previous_predicate: str | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class LinkChange:
+    """An edge to a room is added or removed: IN_ROOM from an object, or OPENS_TO from another room."""
+
+    operation: Operation
+    subject: int
+    type: str
+    room: int
+
+
 @dataclass(frozen=True)
 class ChangeSet:
     """One transaction: it takes the scene from `revision - 1` to `revision`.
@@ -66,6 +76,7 @@ class ChangeSet:
     edges: tuple[EdgeChange, ...] = ()
     events: tuple[Event, ...] = ()
     object_ids: tuple[int | None, ...] = ()
+    links: tuple[LinkChange, ...] = ()
     scene: Mapping[str, Any] = field(default_factory=dict, repr=False)
     delta: bytes = field(default=b"", repr=False)
     folded: Mapping[int, bytes | None] | None = field(default=None, repr=False)

@@ -22,7 +22,7 @@ SLACK_GROWTH = 0.003  # ...plus this times the squared depth
 STEEPEST = 8.0  # depth step to the next pixel, in pixel widths; beyond it a reading hangs between surfaces
 MASK_RIM = 0.008  # share of the image's width by which a mask may fall short of its thing
 PROBES = 12  # rays across a solid voxel before it is cleared: a table's leg must not slip between them
-LEAST_NEWS = 64  # unknown voxels; noise alone keeps uncovering a few, which are not worth a write
+LEAST_NEWS = 4  # unknown voxels a tile in view; noise alone keeps uncovering fewer, not worth a write
 TIME_STEP = 10.0  # seconds by which a tile's `last_seen` may lag
 HITS, UNCOVERED, FLIPPED = range(3)  # what is counted for each tile
 
@@ -65,7 +65,7 @@ def _changed(
     keys: list[int], known: list[Tile], window: Array, counts: Array, time: float
 ) -> dict[int, Tile]:
     rows = counts.tolist()
-    worthwhile = sum(row[UNCOVERED] for row in rows) >= LEAST_NEWS
+    worthwhile = sum(row[UNCOVERED] for row in rows) >= LEAST_NEWS * len(keys)
     changed = {}
     for index, (tile, (hits, uncovered, flipped)) in enumerate(zip(known, rows, strict=True)):
         last_seen = time if (hits or uncovered) and time >= tile.last_seen + TIME_STEP else tile.last_seen
@@ -235,23 +235,23 @@ def _mark_solid(
             continue
         slack = SLACK + SLACK_GROWTH * depth[v, u] ** 2
         if (
-            _beside_solid(window, px, py, pz, slack)
+            _beside_solid(window, px, py, pz, slack, slack)
             or (depth[v, u] < nearest and segments[v, u] < 0)
             or _is_fleeting(depth, u, v, slack + STEEPEST * depth[v, u] / focal_length, segments, passing)
         ):
             continue
         # At the rim of a known surface a voxel is half free; only one that stands clear is a change.
         free = window[slab, row, column, 0, y % SIDE, x % SIDE] & bit
-        stands_clear = free != 0 and not _beside_solid(window, px, py, pz, slack + CELL)
+        stands_clear = free != 0 and not _beside_solid(window, px, py, pz, 2 * slack + CELL, 2 * slack)
         counts[slab, row, column, FLIPPED if stands_clear else UNCOVERED] += 1
         window[slab, row, column, 0, y % SIDE, x % SIDE] &= ~bit
         window[slab, row, column, 1, y % SIDE, x % SIDE] |= bit
 
 
 @kernel
-def _beside_solid(window: Array, px: float, py: float, pz: float, slack: float) -> bool:
+def _beside_solid(window: Array, px: float, py: float, pz: float, slack: float, rise: float) -> bool:
     slabs, rows, columns = window.shape[:3]
-    for z in range(max(int((pz - slack) / LAYER), 0), min(int((pz + slack) / LAYER) + 1, slabs * LAYERS)):
+    for z in range(max(int((pz - rise) / LAYER), 0), min(int((pz + rise) / LAYER) + 1, slabs * LAYERS)):
         for y in range(max(int((py - slack) / CELL), 0), min(int((py + slack) / CELL) + 1, rows * SIDE)):
             for x in range(
                 max(int((px - slack) / CELL), 0), min(int((px + slack) / CELL) + 1, columns * SIDE)

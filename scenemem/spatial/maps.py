@@ -26,7 +26,6 @@ from scenemem.spatial.tiles import CELL, LAYER, SIDE, UNSEEN, Extent, Tile, keys
 REACH = 1.0  # metres from the robot's axis to an object's box
 WORKING_GAP = 0.5  # metres; a path to an object gains nothing by ending closer
 BLIND = 1.0  # metres about a standing place in which a camera at eye height does not see the floor
-EYE_LEVEL = 1.8  # metres; cameras are no higher
 FLAT = 0.03  # metres: a dropped card is no obstacle
 FLOOR_COVERINGS = frozenset({"rug", "carpet", "mat", "doormat", "floor mat", "bath mat"})
 ELBOW_ROOM = 0.1  # metres beyond the radius that a path keeps where it can
@@ -92,7 +91,7 @@ class Maps:
         stood = np.zeros(grid.shape, bool)
         stood[tuple(cells[((cells >= 0) & (cells < grid.shape)).all(axis=1)].T)] = True
         away = _distances_to(stood)
-        glimpsed = self._storey.free & self._storey.band(STEP, max(self.height, EYE_LEVEL)) != 0
+        glimpsed = self._storey.free & self._storey.band(STEP, self._eye_z - self.floor - LAYER) != 0
         near = (away <= self.radius + 2 * CELL) | (glimpsed & (away <= BLIND))
         if self.pose is not None and self._blind > BLIND:
             around = grid.footprint(Box(tuple(self.pose[:3, 3]), (0.0, 0.0, 0.0)), self._blind)
@@ -176,6 +175,10 @@ class Maps:
         else:
             end = self._landing(routes, box, reach or 0.0)
         return None if end is None else self._finished(routes.to(end), eye[2], box, is_object)
+
+    @property
+    def _eye_z(self) -> float:
+        return self.floor + self.height if self.pose is None else self.pose[2, 3]
 
     @cached_property
     def _storey(self) -> Storey:
@@ -263,8 +266,7 @@ class Maps:
             return rigid_transform(name, array)[:3, 3]
         if array.shape not in ((2,), (3,)):
             raise InputError(f"{name} must be (x, y), (x, y, z) or a 4x4 pose, got shape {array.shape}")
-        eye_z = self.floor + self.height if self.pose is None else self.pose[2, 3]
-        return np.append(finite(name, array, array.shape), eye_z)[:3]
+        return np.append(finite(name, array, array.shape), self._eye_z)[:3]
 
     def _box_of(self, goal: object) -> Box | None:
         if isinstance(goal, SceneObject):

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 
 import numpy as np
+from scipy import ndimage
 
 from scenemem.model.arrays import Array
 from scenemem.spatial.grid import FREE, OCCUPIED, UNKNOWN, Grid
@@ -33,7 +34,7 @@ class Storey:
     def blocked(self, height: float) -> Array:
         """Columns in which something stands lower than `height`, or the floor falls away."""
         drop = self.band(-CELLAR, -DROP - LAYER)
-        return (self.solid & self.band(STEP, height) | self.free & drop) != 0
+        return _closed((self.solid & self.band(STEP, height) | self.free & drop) != 0)
 
     def seen_clear(self, height: float) -> Array:
         """Columns that were seen through just over the floor, and for half of the way up to `height`."""
@@ -50,5 +51,10 @@ class Storey:
 
     def tops(self, height: float) -> Array:
         """World z of the top of each column's highest solid voxel under `height`; NaN where it has none."""
-        words = self.solid & self.band(-CELLAR, height)
-        return np.where(words != 0, BASE + (self._lowest + np.frexp(words.astype(float))[1]) * LAYER, np.nan)
+        layers = _closed(np.frexp((self.solid & self.band(-CELLAR, height)).astype(float))[1])
+        return np.where(layers != 0, BASE + (self._lowest + layers) * LAYER, np.nan)
+
+
+def _closed(values: Array) -> Array:
+    """Rays are sparser than cells, so fill in the pinholes between them."""
+    return ndimage.grey_closing(values, 3)

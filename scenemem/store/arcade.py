@@ -77,7 +77,7 @@ class Arcade:
         texts = [layout.with_names("schema/declare_label", label=a, marker=b) for a, b in pairs]
         for text in texts + [statement(f"schema/{name}") for name in layout.LOCAL_SCHEMA]:
             database.command("opencypher", text).close()
-        for name in layout.RELATIONSHIP_TYPES:
+        for name in (*layout.RELATIONSHIP_TYPES, *layout.ROOM_LINKS):
             database.getSchema().getOrCreateEdgeType(name)
         database.close()
         unfinished.rename(self._folder / DATABASE)

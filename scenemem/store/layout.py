@@ -17,6 +17,7 @@ RELATIONSHIP_TYPES = (
     *("CLOSE_BY", "EMBEDDED_ON", "HANGING_ON", "PASTED_ON", "FIXED_ON", "PART_OF", "CONNECTED_WITH"),
     *("ATTACHED_ON", "INSIDE", NAMED_TYPE),
 )
+ROOM_LINKS = ("IN_ROOM", "OPENS_TO")
 _SCHEMA = ("delta_key", "record_key", "scene_key", "object_by_id", "object_by_category")
 NEO4J_SCHEMA = ("node_key", *_SCHEMA)
 LOCAL_SCHEMA = ("node_index", *_SCHEMA)

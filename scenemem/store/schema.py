@@ -48,6 +48,10 @@ _EVENT = {
 NODES: Mapping[str, tuple[str, Mapping[str, str]]] = {
     "Object": ("a thing believed to be there now; count only these", _THING),
     "Structure": ("part of the building", _NODE | {"category": "STRING (floor, wall or ceiling)"} | _BOX),
+    "Room": (
+        "a room; x, y, z is the middle of its floor",
+        _NODE | {"category": "STRING (kitchen, bedroom, ..., or room if unknown)", "area": "FLOAT"} | _PLACE,
+    ),
     "Gone": ("a thing that has left, at its last place", _DEPARTED),
     "Held": ("a thing that the agent is carrying", _DEPARTED),
     "Candidate": ("seen, but not believed", _THING),
@@ -99,6 +103,7 @@ def schema_text(categories: Iterable[str], user_properties: Iterable[str]) -> st
         types = ", ".join(predicate.upper() for predicate, its in FAMILY.items() if its == family)
         lines.append(f"family '{family}' ({meaning}): {types}")
     lines.append("family 'other' (only from a learned model; r.name says how a relates to b): RELATED_TO")
+    lines.append("Without properties: (:Object)-[:IN_ROOM]->(:Room), (:Room)-[:OPENS_TO]->(:Room) both ways")
     lines += [_ADVICE, f"Categories in this scene: {quoted(categories)}"]
     if extras := set(user_properties):
         lines.append(f"Users' properties on some objects: {quoted(extras)}")

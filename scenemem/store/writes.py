@@ -7,7 +7,7 @@ from typing import Any
 from neo4j import Transaction
 
 from scenemem.cypher import statement
-from scenemem.model.changes import ChangeSet, EdgeChange, NodeChange, Operation
+from scenemem.model.changes import ChangeSet, EdgeChange, LinkChange, NodeChange, Operation
 from scenemem.store.layout import NAMED_TYPE, RELATIONSHIP_TYPES, with_names
 
 BATCH_ROWS = 2000  # keeps each Bolt message to a few MB
@@ -39,6 +39,7 @@ def apply(tx: Transaction, scene: str, changes: ChangeSet, commit_id: str) -> bo
     _send(
         tx, scene, [*_additions(scene, changes.nodes), *_edges(changes.edges), *_relabellings(changes.nodes)]
     )
+    _send(tx, scene, list(_links(changes.links)))
     for node in changes.nodes:
         if node.merged_into is not None:
             _hand_over_edges(tx, scene, node)
@@ -104,6 +105,15 @@ def _edges(edges: Sequence[EdgeChange]) -> Iterator[Batch]:
 
 def _type(predicate: str) -> str:
     return _TYPES.get(predicate, NAMED_TYPE)
+
+
+def _links(links: Sequence[LinkChange]) -> Iterator[Batch]:
+    batches = defaultdict(list)
+    for link in links:
+        name = "writes/add_links" if link.operation is Operation.ADD else "writes/remove_links"
+        batches[name, link.type].append({"subject": link.subject, "room": link.room})
+    for (name, kind), rows in batches.items():
+        yield with_names(name, type=kind), rows
 
 
 def _hand_over_edges(tx: Transaction, scene: str, node: NodeChange) -> None:

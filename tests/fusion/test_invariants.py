@@ -12,6 +12,7 @@ from scenemem.relations.vocabulary import INVERSE
 from tests.boxworld import CARD, MUG, STOOL, TABLE, Block, around, shot, state
 from tests.test_memory import stored
 
+LINKS = "MATCH (a:SceneMem {scene: $scene})-[]->(b:Room) RETURN a.id AS a, b.id AS b ORDER BY a, b"
 SPOTS = [(0.3, 0), (-0.4, 0.2), (0.32, 0.02), (0.6, -0.3)]
 NAMES = st.sampled_from(["mug", "mug", "cup", "bowl", None])
 MUGS = st.builds(lambda spot, name: MUG.at(*spot).called(name), st.sampled_from(SPOTS), NAMES)
@@ -66,6 +67,10 @@ def check_graph(memory):
         assert {subject, object} <= present
         if predicate in INVERSE:
             assert edges[object, subject] == INVERSE[predicate]
+    rooms = {room.id: room for room in memory.rooms()}
+    housed = [id for room in rooms.values() for id in room.objects]
+    assert len(housed) == len(set(housed) & present)
+    assert all(id in rooms[other].neighbours for id, room in rooms.items() for other in room.neighbours)
     for each in memory.objects():
         assert each.votes[each.category] == max(each.votes.values())
 
@@ -99,6 +104,8 @@ def test_the_database_equals_the_map(engine, frequent_folds, steps):
             assert state(reopened) == state(memory)
         nodes, edges = stored(memory)
         assert edges == memory.relations()
+        links = [(id, room.id) for room in memory.rooms() for id in (*room.objects, *room.neighbours)]
+        assert [tuple(row.values()) for row in memory.query(LINKS)] == sorted(links)
         rows = [row for labels, row in nodes if "Object" in labels]
         for row, each in zip(rows, memory.objects(), strict=True):
             assert (row["id"], row["category"], row["observations"]) == (
