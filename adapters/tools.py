@@ -14,7 +14,7 @@ import msgspec
 from msgspec import Meta
 
 from scenemem.adapters import guard
-from scenemem.adapters.questions import wording
+from scenemem.adapters.captions.caption import caption
 from scenemem.adapters.questions.answer import Answer
 from scenemem.adapters.questions.ask import ask
 from scenemem.adapters.questions.lexicon import lexicon_for
@@ -24,6 +24,8 @@ from scenemem.memory import SceneMemory
 from scenemem.model.errors import InputError, NotUnderstood
 from scenemem.model.graph import SceneObject
 from scenemem.store.schema import quoted
+
+OVERVIEW_WORDS = 300  # enough for all of a full kitchen
 
 Json = dict[str, Any]
 Noun = Annotated[str, Meta(min_length=1, description="A thing or a kind of thing, such as 'mug' or 'fruit'.")]
@@ -225,14 +227,13 @@ def _get(memory: SceneMemory, id: int) -> SceneObject:
 
 def _overview(memory: SceneMemory, limits: guard.Limits) -> Json:
     names = _categories(memory)
-    rows = memory.query(statement("tools/contents"), max_rows=limits.rows + 1)
-    places = [
-        f"{wording.RELATIONS[row['family']]} the {row['place']} (id {row['id']}): "
-        + wording.tally(row["things"])
-        for row in rows
-    ]
     commonest = dict(Counter(sorted(names)).most_common(limits.rows))
-    return {"objects": len(names), "categories": commonest} | _capped("places", places, limits)
+    return {
+        "caption": caption(memory, max_words=OVERVIEW_WORDS),
+        "objects": len(names),
+        "categories": commonest,
+        "truncated": len(set(names)) > limits.rows,
+    }
 
 
 def _answered(answer: Answer, limits: guard.Limits, value: str) -> Json:

@@ -8,9 +8,11 @@ from typer.core import TyperGroup
 
 from scenemem.cli.ask import ask
 from scenemem.cli.build import build
+from scenemem.cli.caption import caption
 from scenemem.cli.coco import export_coco
 from scenemem.cli.demo import demo
 from scenemem.cli.eval import app as benchmarks
+from scenemem.cli.ground import ground
 from scenemem.cli.mcp import mcp
 from scenemem.cli.query import query
 from scenemem.cli.thor import thor_rooms
@@ -51,6 +53,8 @@ def _scenemem() -> None:
 app.command()(demo)
 app.command()(build)
 app.command()(ask)
+app.command()(ground)
+app.command()(caption)
 app.command()(query)
 app.command()(mcp)
 app.command()(thor_rooms)

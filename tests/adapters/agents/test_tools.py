@@ -5,6 +5,7 @@ import sys
 import pytest
 
 import scenemem as sm
+from scenemem.adapters import caption
 from scenemem.adapters.guard import Limits
 from scenemem.adapters.tools import Relation, scene_tools
 
@@ -50,10 +51,8 @@ def test_where_relations_describe_and_ask(home):
     assert edge in call(home, "describe", id=str(edge["object_id"]))["relations"]
     assert call(home, "describe", id=home.objects("mug")[0].id)["properties"]["colour"] == "red"
     overview = call(home, "describe")
-    assert (
-        overview["categories"]["mug"] == 3
-        and f"in the bowl (id {edge['object_id']}): an apple" in overview["places"]
-    )
+    assert overview["categories"]["mug"] == 3
+    assert overview["caption"] == caption(home, max_words=None)
     assert call(home, "ask", question="Is the egg in the fridge?")["value"] is True
 
 
