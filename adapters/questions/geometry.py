@@ -19,6 +19,8 @@ OVERHANG = 0.15  # a picture is above the sofa although the sofa stands off the 
 LEG_ROOM = 0.1  # what is under a table stays this far below its top
 RESTING_HEIGHT = 0.5  # of a thing's centre over what it stands on
 HALF_SECTOR = math.radians(60)  # what lies on a diagonal is both to the left and in front
+STRAIGHT = math.radians(5)  # nearer than this to dead ahead is on neither side
+HOUR = math.radians(30)  # people give a clock direction to within an hour
 VIEWER_ID = -1
 
 DIRECTIONS = {"front": 0.0, "left": math.pi / 2, "behind": math.pi, "right": -math.pi / 2}
@@ -68,6 +70,12 @@ def stands_on(thing: Item, rug: Item) -> bool:
     return level and thing.shape.area < rug.shape.area and rug.shape.covers(thing.shape, 0.0)
 
 
+def is_at_edge(thing: Item, place: Item) -> bool:
+    """Level with the top and just outside the box, as on the end of a counter that was not seen whole."""
+    level = abs(thing.shape.bottom - place.shape.top) <= CONTACT_GAP
+    return level and not place.shape.covers(thing.shape, 0.0) and place.shape.covers(thing.shape, OVERHANG)
+
+
 def is_at(point: Sequence[float | None], place: Item) -> bool:
     """Whether something with this centre was on or in the place. An event may have no centre."""
     x, y, z = point
@@ -111,16 +119,29 @@ def is_between(thing: Item, one: Item, other: Item) -> bool:
 
 
 def lies_towards(direction: str, thing: Item, place: Item, viewpoint: Viewpoint) -> bool:
-    """From the viewer, by their heading. From another thing, as the viewer sees it: its front faces them."""
+    return not is_stacked(thing, place) and _within(
+        bearing(thing, place, viewpoint), DIRECTIONS[direction], HALF_SECTOR
+    )
+
+
+def is_at_hour(thing: Item, hour: float, viewpoint: Viewpoint) -> bool:
+    return _within(bearing(thing, viewer_item(viewpoint), viewpoint), -hour * HOUR, HOUR)
+
+
+def bearing(thing: Item, place: Item, viewpoint: Viewpoint) -> float:
+    """Radians from "in front of" the place towards "left of" it.
+
+    From the viewer, by their heading. From another thing, as the viewer sees it: its front faces them.
+    """
     (x, y, _), (x0, y0, _) = thing.box.center, place.box.center
+    angle = math.atan2(y - y0, x - x0)
     if place.id == VIEWER_ID:
-        wanted = (viewpoint.yaw or 0.0) + DIRECTIONS[direction]
-    elif is_stacked(thing, place):
-        return False
-    else:
-        sight = math.atan2(y0 - viewpoint.position[1], x0 - viewpoint.position[0])
-        wanted = sight + math.pi - DIRECTIONS[direction]
-    return abs(math.remainder(math.atan2(y - y0, x - x0) - wanted, math.tau)) <= HALF_SECTOR
+        return angle - (viewpoint.yaw or 0.0)
+    return math.atan2(y0 - viewpoint.position[1], x0 - viewpoint.position[0]) + math.pi - angle
+
+
+def _within(angle: float, wanted: float, tolerance: float) -> bool:
+    return abs(math.remainder(angle - wanted, math.tau)) <= tolerance
 
 
 # The test of a thing against a place, the families of the edges that also say so, and how far to look.

@@ -9,7 +9,7 @@ from scenemem.adapters.questions.lexicon import Noun
 class Thing:
     """A noun phrase. No nouns means any object; `viewer` is the one who asks.
 
-    `number` is `any` (a mug), `the`, `mine` or `all`. With `each`, the nouns were joined by "and".
+    `number` is `any` (a mug), `the` or `all`. With `each`, the nouns were joined by "and".
     `rank` keeps only the largest, the nearest to `origin`, and so on.
     """
 
@@ -34,6 +34,7 @@ class Condition:
     inverse: bool = False
     room: str = ""
     metres: float = 0.0
+    hour: float = 0.0  # of a clock's face, with 12 ahead
 
 
 @dataclass(frozen=True)
@@ -54,4 +55,5 @@ class Question:
     option: str = ""
     amount: tuple[str, float] | None = None
     since: float | None = None
+    unit: str = "m"
     this_room: bool = False

@@ -6,7 +6,7 @@ from functools import cache
 
 from scenemem.adapters.questions import quantities
 from scenemem.adapters.questions.grammar import Grammar, Node, Parse, Terminal
-from scenemem.adapters.questions.lexicon import Lexicon
+from scenemem.adapters.questions.lexicon import Lexicon, is_uncounted
 from scenemem.adapters.questions.meaning import VIEWER, Condition, Question, Thing
 from scenemem.adapters.questions.refusal import explain, refuse
 from scenemem.adapters.questions.words import Words, data_text, items, looks_plural, split, table
@@ -16,7 +16,9 @@ MAX_CONDITIONS = 6
 MAX_WORDS = 60
 
 _PHRASES = ("thing", "things", "plain")
-_CONDITIONS = ("condition", "hanging", "having", "acting", "holding", "stranded", "fronted", "facing")
+_DIRECT = ("condition", "hanging", "facing", "faced", "route", "besides", "sharing")
+_CONDITIONS = (*_DIRECT, "having", "acting", "holding", "stranded", "fronted")
+_HOURS = 12
 
 
 @cache
@@ -49,7 +51,7 @@ def parse(text: str, lexicon: Lexicon, now: float) -> Question:
 
 def _attempt(words: Words, lexicon: Lexicon, is_noun: Callable[[Words], bool]) -> Parse:
     terminals = {
-        "<noun>": _spans(is_noun, lexicon.longest),
+        "<noun>": _outside_idioms(_spans(is_noun, lexicon.longest)),
         "<room>": _spans(lambda span: lexicon.room(span) is not None, lexicon.longest),
         "<number>": _spans(lambda span: quantities.is_number(span[0]), 1),
         "<moment>": _spans(lambda span: quantities.is_moment(span[0]), 1),
@@ -73,6 +75,13 @@ def _spans(accepts: Callable[[Words], bool], longest: int) -> Terminal:
     return ends
 
 
+def _outside_idioms(nouns: Terminal) -> Terminal:
+    idioms = items(table("words")["idioms"])
+    return lambda words, start: [
+        end for end in nouns(words, start) if " ".join(words[max(start - 1, 0) : end]) not in idioms
+    ]
+
+
 def _count(node: Node, names: tuple[str, ...]) -> int:
     return (node.name in names) + sum(_count(child, names) for child in node.children)
 
@@ -91,6 +100,8 @@ class _Reader:
         thing = next(iter(phrases + places), VIEWER if node.tag("self") else Thing())
         if (fronted := node.first("fronted")) and (asked := fronted.first("plain")):
             thing = self._thing(asked)
+        if about := node.tag("about"):
+            thing = Thing((self._lexicon.noun((about,)),))
         since, room = node.first("since"), node.first("room")
         question = Question(
             kind,
@@ -102,10 +113,13 @@ class _Reader:
             or "",
             amount=self._amount(node.first("amount")),
             since=quantities.start_time(since, now) if since else None,
+            unit=node.tag("unit") or "m",
             this_room=_count(node, ("here=",)) > 0,
         )
         origin = self._origin(node)
-        if kind == "distance":
+        if start := node.tag("from"):
+            origin = thing if start == "itself" else Thing((self._lexicon.noun((start,)),), number="the")
+        if kind in ("distance", "gap", "direction", "side"):
             return replace(question, other=origin or VIEWER)
         if kind in ("choose", "beats"):
             if origin and node.tag("rank") not in ("nearest", "farthest"):
@@ -123,15 +137,16 @@ class _Reader:
             raise refuse("I did not understand a condition on rooms.")
         if rank := node.tag("rank"):
             thing = _ranked(thing, rank, origin)
-        thing = _with(thing, conditions)
+        thing = _settle_thing(node, _with(thing, conditions))
         return replace(question, kind=_settle_kind(kind, node, thing), thing=thing)
 
     def _thing(self, node: Node) -> Thing:
         if node.tag("self"):
             return VIEWER
+        _check_unowned(node)
         nouns = tuple(self._lexicon.noun(noun.words) for noun in node.all("noun"))
         for joined in map(self._thing, node.all("plain")):
-            if joined.conditions or joined.rank or not joined.nouns or not nouns or joined.number == "mine":
+            if joined.conditions or joined.rank or not joined.nouns or not nouns:
                 raise refuse(f"I did not understand {' '.join(node.words)!r}: ask about one at a time.")
             nouns += joined.nouns
         rooms = [Condition("room", room=self._lexicon.room(room.words) or "") for room in node.all("room")]
@@ -154,12 +169,21 @@ class _Reader:
 
     def _condition(self, node: Node) -> Condition:
         relation = node.tag("relation") or ""
+        _check_unowned(node)
         if room := node.first("room"):
             return Condition("room", room=self._lexicon.room(room.words) or "")
-        inverse = node.name not in ("condition", "hanging", "facing")
+        if excluded := node.first("things"):
+            return Condition("besides", (self._thing(excluded),))
+        if relation == "clock":
+            if (hour := quantities.number(node)) not in range(1, _HOURS + 1):
+                raise refuse(f"I did not understand {' '.join(node.words)!r}: the hours go from 1 to 12.")
+            return Condition(relation, (VIEWER,), hour=hour)
+        inverse = node.name not in _DIRECT
         places = tuple(self._thing(child) for child in node.all("thing" if inverse else "place")) or (VIEWER,)
         if any(place.number == "all" for place in places):
             raise refuse(f"I did not understand {' '.join(node.words)!r}: ask about one of them, or any.")
+        if shared := node.first("plain") if relation == "same" else None:
+            places = (self._thing(shared), *places)
         length = node.first("length")
         return Condition(relation, places, inverse, metres=quantities.metres(length) if length else 0.0)
 
@@ -174,6 +198,15 @@ class _Reader:
         return node.tag("is") or "exactly", quantities.number(node)
 
 
+def _check_unowned(node: Node) -> None:
+    """Even the only mug in the memory may be somebody else's."""
+    if node.tag("number") == "mine":
+        raise refuse(
+            f"I did not understand {' '.join(node.words)!r}: the memory does not know who owns what. "
+            'Say "the", or name a thing by an alias.'
+        )
+
+
 def _with(thing: Thing, conditions: tuple[Condition, ...]) -> Thing:
     return replace(thing, conditions=thing.conditions + conditions)
 
@@ -183,6 +216,20 @@ def _ranked(thing: Thing, rank: str, origin: Thing | None) -> Thing:
     if thing.rank or (origin and not by_distance):
         raise refuse("I did not understand what is to be ranked: rank by one thing at a time.")
     return replace(thing, rank=rank, origin=(origin or VIEWER) if by_distance else None)
+
+
+def _settle_thing(node: Node, thing: Thing) -> Thing:
+    one_place = thing.number == "the" and not any(n.plural or is_uncounted(n.name) for n in thing.nouns)
+    if node.tag("needs") == "stock" and thing.nouns and one_place:  # "an inventory of the fridge"
+        return Thing(conditions=(Condition("holds", (thing,)),))
+    if [noun.name for noun in thing.nouns] == ["container"] and any(c.inverse for c in thing.conditions):
+        return replace(thing, nouns=())  # whatever holds the apple is its container
+    if [c.relation for c in thing.conditions] == ["besides"]:
+        excluded = thing.conditions[0].places[0]
+        if excluded.number == "any" or not thing.nouns:  # "anything other than eggs in the fridge"
+            bare = Condition("besides", (replace(excluded, conditions=()),))
+            return replace(thing, conditions=(*excluded.conditions, bare))
+    return thing
 
 
 def _settle_kind(kind: str, node: Node, thing: Thing) -> str:

@@ -8,7 +8,7 @@ from scenemem.adapters.questions.grammar import Node
 from scenemem.adapters.questions.words import items, table
 from scenemem.model.errors import NotUnderstood
 
-_METRES = {"m": 1.0, "cm": 0.01, "ft": 0.3048, "in": 0.0254}
+METRES = {"m": 1.0, "cm": 0.01, "ft": 0.3048, "in": 0.0254}
 _SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800}
 _DIGITS = re.compile(r"[0-9]{1,12}|[0-9]{0,12}\.[0-9]+")
 _MOMENT = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}.*|[0-9]{1,2}:[0-9:]+")
@@ -32,14 +32,14 @@ def is_moment(word: str) -> bool:
 
 
 def number(node: Node) -> float:
-    """The number below `node`; "a" and "half a" count too."""
+    """The number below `node`; "a", "half a" and "couple" count too."""
     if found := node.first("number"):
         return float(_number_words().get(found.words[0], found.words[0]))
-    return 0.5 if node.tag("half") else 1.0
+    return 0.5 if node.tag("half") else 2.0 if node.tag("couple") else 1.0
 
 
 def metres(length: Node) -> float:
-    return number(length) * _METRES[length.tag("unit") or "m"]
+    return number(length) * METRES[length.tag("unit") or "m"]
 
 
 def start_time(since: Node, now: float) -> float | None:

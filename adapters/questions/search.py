@@ -52,19 +52,19 @@ class Search:
         if thing.viewer:
             return [geometry.viewer_item(self.viewpoint())]
         categories = self.categories(thing, presumed=presumed, as_place=as_place)
-        if thing.number == "mine":
-            self._check_owner(thing, categories)
         found = (
             self.meeting(thing.conditions, categories) if thing.conditions else self.graph.present(categories)
         )
         return self.ranked(found, thing)[:1] if thing.rank else found
 
     def meeting(self, conditions: Sequence[Condition], categories: Categories) -> list[Item]:
-        first, *others = [self._meeting(condition, categories) for condition in conditions]
+        unwanted = {i.id for c in conditions if c.relation == "besides" for i in self.find(c.places[0])}
+        each = [self._meeting(c, categories) for c in conditions if c.relation != "besides"]
+        first, *others = each or [self.graph.present(categories)]
         for other in others:
             ids = {item.id for item in other}
             first = [item for item in first if item.id in ids]
-        return first
+        return [item for item in first if item.id not in unwanted]
 
     def places(self, thing: Thing) -> list[Item]:
         """As `find`, for what a question takes to be there."""
@@ -98,23 +98,17 @@ class Search:
             raise refuse(f"This question depends on {needed}: give a viewpoint with it.")
         return self._viewpoint
 
-    def _check_owner(self, thing: Thing, categories: Categories) -> None:
-        """With one mug in the house, "my mug" can mean no other."""
-        if categories is None or len(self.graph.present(categories) + self.graph.absent(categories)) > 1:
-            raise refuse(
-                f"I did not understand 'my' or 'our': there are several {wording.name(thing, many=True)}, "
-                "and the memory does not know who owns what."
-            )
-
     def _meeting(self, condition: Condition, categories: Categories) -> list[Item]:
         if condition.relation == "room":
             return self._in_room(condition.room, categories)
         if condition.relation == "between":
             return self._between(condition, categories)
+        if condition.relation == "same":
+            return self._sharing(condition.places[0], condition.places[1], categories)
         place = condition.places[0]
         if place.viewer and condition.relation in (*HOLDING, "above", "under", "touching", "connected"):
             raise refuse(f"I did not understand {wording.RELATIONS[condition.relation]!r} said of a person.")
-        if condition.relation in geometry.DIRECTIONS:
+        if condition.relation in (*geometry.DIRECTIONS, "clock"):
             self.viewpoint(facing=place.viewer)
         places = self.find(place) if condition.inverse and place.number == "any" else self.places(place)
         if not places and place.conditions and not condition.inverse:
@@ -137,10 +131,18 @@ class Search:
             if has_trait(place.category, "shows"):
                 self.gaps.append(f"the memory does not hold what the {place.category} shows")
         if categories and places:
-            unplaced = self.graph.items("unplaced_of_category", aside=True, categories=list(categories))
-            self.placed(unplaced, self.gaps)
+            unheld = self.graph.items("unheld_of_category", aside=True, categories=list(categories))
+            for item in self.placed(unheld, self.gaps):
+                if any(place.placed and geometry.is_at_edge(item, place) for place in places):
+                    self.gaps.append(f"I do not know what the {item.category} rests on")
         on_rugs = self._on_rugs(places, categories) if relation == "on" else []
         return distinct(on_rugs + self._held(relation, places, categories))
+
+    def _sharing(self, holder: Thing, other: Thing, categories: Categories) -> list[Item]:
+        if other.viewer:
+            raise refuse("I did not understand 'the same' said of a person.")
+        shared = replace(holder, conditions=(Condition("holds", (other,), inverse=True),))
+        return self.meeting([Condition("holds", (shared,)), Condition("besides", (other,))], categories)
 
     def _having(self, relation: str, things: list[Item], categories: Categories) -> list[Item]:
         if categories and relation in ("in", "holds"):
@@ -229,6 +231,8 @@ class Search:
     ) -> tuple[Callable[[Item, Item], bool], tuple[str, ...], float]:
         if relation == "within":
             return lambda thing, place: geometry.gap(thing, place) <= condition.metres, (), condition.metres
+        if relation == "clock":
+            return lambda thing, _: geometry.is_at_hour(thing, condition.hour, self.viewpoint()), (), math.inf
         if relation not in geometry.DIRECTIONS:
             return geometry.TESTS[relation]
         viewpoint = self.viewpoint()

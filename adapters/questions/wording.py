@@ -14,6 +14,7 @@ RELATIONS = {
     "near": "near", "touching": "touching", "hangs": "hanging on", "attached": "attached to",
     "connected": "connected to", "part": "part of", "left": "to the left of", "right": "to the right of",
     "front": "in front of", "behind": "behind", "between": "between", "inside": "in",
+    "from": "from", "to": "to", "besides": "besides",
 }  # fmt: skip
 _PERIODS = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
 
@@ -72,7 +73,7 @@ def origin(thing: Thing) -> str:
 
 
 def conditions(given: Iterable[Condition]) -> str:
-    return " and ".join(map(_condition, given))
+    return " and ".join(map(_condition, given)).replace(" and besides ", " besides ")
 
 
 def predicate(claims: Sequence[Condition], *, many: bool, negated: bool) -> str:
@@ -87,6 +88,10 @@ def predicate(claims: Sequence[Condition], *, many: bool, negated: bool) -> str:
 def _condition(condition: Condition) -> str:
     if condition.relation == "room":
         return f"in the {condition.room}"
+    if condition.relation == "clock":
+        return f"at your {condition.hour:g} o'clock"
+    if condition.relation == "same":
+        return f"on or in the same {name(condition.places[0])} as {definite(condition.places[1])}"
     places = " and ".join(map(definite, condition.places))
     relation = RELATIONS.get(condition.relation) or f"within {condition.metres:g} m of"
     if condition.inverse:

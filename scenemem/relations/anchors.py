@@ -31,6 +31,7 @@ NEAR_TOP = 0.7  # of a holder's height: what starts lower stands beside it, or i
 MOST_OVERHANGING = 4.0  # a thing's footprint over its holder's
 SHOWS_AROUND = 2.0  # a holder's footprint over the thing's, from which its surface must be seen around it
 WHOLE_FURNITURE = 0.6  # lower furniture that seems to be on a table is a chair's back showing above it
+LEGS = 0.3  # a table's box that is lower than this may be its top alone
 PLINTH = 0.35  # a cabinet that starts lower than this stands on the floor
 WALL_GAP = 0.2
 DEEP_WALL_GAP = 0.7
@@ -163,6 +164,8 @@ def _box_evidence(thing: Shape, holder: Shape) -> tuple[float, float] | None:
         return None
     clearance = thing.bottom - holder.top
     if clearance < 0:
+        if holder.traits.legged and thing.bottom <= holder.bottom + CONTACT_GAP and holder.height > LEGS:
+            return None  # it stands between the legs, on a floor that may not be known
         if holder.traits.topless:
             return None if thing.large else (WITHIN_BOX - SMALL_HOLDER_BONUS, 0.6)
         return None if thing.large and clearance < -LOST_GAP else (WITHIN_BOX, 0.6)

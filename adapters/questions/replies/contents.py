@@ -7,6 +7,7 @@ from scenemem.adapters.questions import wording
 from scenemem.adapters.questions.graph import Item, distinct
 from scenemem.adapters.questions.lexicon import is_same
 from scenemem.adapters.questions.meaning import Condition, Question, Thing
+from scenemem.adapters.questions.refusal import refuse
 from scenemem.adapters.questions.replies.reply import Reply, categories, kinds, not_seen
 from scenemem.adapters.questions.search import Search
 
@@ -32,6 +33,8 @@ def _each_noun(thing: Thing) -> list[Thing]:
 
 
 def exists(search: Search, question: Question) -> Reply:
+    if question.thing.number == "all" and not question.thing.each:
+        raise refuse("I did not understand 'all' or 'everything' here: ask what is missing.")
     if question.amount:
         found = search.find(question.thing)
         comparison, number = question.amount
@@ -99,6 +102,12 @@ def count(search: Search, question: Question) -> Reply:
     return Reply(len(found), _there_is(found, thing), found)
 
 
+def parity(search: Search, question: Question) -> Reply:
+    counted = count(search, question)
+    word = "odd" if len(counted.items) % 2 else "even"
+    return counted._replace(value=[word], text=f"{word}: {counted.text}")
+
+
 def outnumber(search: Search, question: Question) -> Reply:
     first, second = search.find(question.thing), search.find(question.other)
     value = _COMPARISONS[question.option](len(first), len(second))
@@ -110,7 +119,7 @@ def listing(search: Search, question: Question) -> Reply:
     thing = question.thing
     found = search.find(thing)
     if question.option == "kind" and found and all(is_same(i.category, wording.name(thing)) for i in found):
-        search.doubts.append(f"the memory does not say what kind of {wording.name(thing)}")
+        raise refuse(f"I did not understand 'kind': the memory has no kinds of {wording.name(thing)}.")
     if thing.rank and found:
         x, y, z = found[0].box.center
         text = f"{wording.definite(thing)} is the {found[0].category} at ({x:.2f}, {y:.2f}, {z:.2f})"

@@ -1,10 +1,12 @@
-"""How far, how big, and which of two."""
+"""How far, which way, how big, and which of two."""
 
+import math
 from dataclasses import replace
 
 from scenemem.adapters.questions import geometry, wording
 from scenemem.adapters.questions.graph import Item, distinct
-from scenemem.adapters.questions.meaning import Question, Thing
+from scenemem.adapters.questions.meaning import Condition, Question, Thing
+from scenemem.adapters.questions.quantities import METRES
 from scenemem.adapters.questions.replies.reply import Reply, not_seen
 from scenemem.adapters.questions.search import Search
 
@@ -27,20 +29,49 @@ def _objects(*found: Item) -> list[Item]:
     return distinct(item for item in found if item.id != geometry.VIEWER_ID)
 
 
-def distance(search: Search, question: Question) -> Reply:
+def _pairs(search: Search, question: Question) -> tuple[list[tuple[Item, Item]], Thing]:
+    """Each thing with each other, nearest first, and which of the two is lacking if there is no pair."""
     others, things = _placed(search, question.other), _placed(search, question.thing)
     pairs = [(thing, other) for thing in things for other in others if thing.id != other.id]
+    return sorted(
+        pairs, key=lambda pair: geometry.distance(*pair)
+    ), question.other if things else question.thing
+
+
+def distance(search: Search, question: Question) -> Reply:
+    pairs, lacking = _pairs(search, question)
+    if not pairs and question.thing == question.other and search.find(question.thing):
+        return Reply(None, f"I have seen only one {wording.name(question.thing)}", settled=False)
     if not pairs:
-        return not_seen(None, question.other if things else question.thing)
-    thing, other = min(pairs, key=lambda pair: geometry.distance(*pair))
-    metres = geometry.distance(thing, other)
+        return not_seen(None, lacking)
+    (thing, other), unit = pairs[0], question.unit
+    apart, gap = (measure(thing, other) / METRES[unit] for measure in (geometry.distance, geometry.gap))
     verb = "are" if thing.id == geometry.VIEWER_ID else wording.be([thing.category])
-    text = f"{_the(thing)} {verb} {metres:.2f} m from {_the(other)}"
+    text = f"{_the(thing)} {verb} {apart:.2f} {unit} from {_the(other)}"
     if not (thing.is_structure or other.is_structure):
-        text += f", centre to centre, with a gap of {geometry.gap(thing, other):.2f} m"
-    if len(distinct(things + others)) > 2:
+        text += f", centre to centre, with a gap of {gap:.2f} {unit}"
+    if len(distinct(item for pair in pairs for item in pair)) > 2:
         text += "; that is the closest such pair"
-    return Reply(metres, text, _objects(thing, other))
+    return Reply(gap if question.kind == "gap" else apart, text, _objects(thing, other))
+
+
+def direction(search: Search, question: Question) -> Reply:
+    """Which way, or for `side`, only left or right."""
+    viewpoint = search.viewpoint(facing=question.other.viewer)
+    pairs, lacking = _pairs(search, question)
+    if not pairs:
+        return not_seen([], lacking)
+    thing, other = pairs[0]
+    if len(pairs) > 1:
+        search.doubts.append(f"I took the nearest {wording.name(question.thing)}")
+    ways = [way for way in geometry.DIRECTIONS if geometry.lies_towards(way, thing, other, viewpoint)]
+    if not ways:
+        return Reply([], f"{_the(thing)} is over, under or in {_the(other)}", _objects(thing))
+    leftwards = math.sin(geometry.bearing(thing, other, viewpoint))
+    if question.kind == "side" and abs(leftwards) > math.sin(geometry.STRAIGHT):
+        ways = ["left" if leftwards > 0 else "right"]
+    said = wording.conditions(Condition(way, (question.other,)) for way in ways)
+    return Reply(sorted(ways), f"{_the(thing)} {wording.be([thing.category])} {said}", _objects(thing))
 
 
 def size(search: Search, question: Question) -> Reply:
@@ -51,11 +82,12 @@ def size(search: Search, question: Question) -> Reply:
     item = min(found, key=geometry.RANKS["largest"])
     if len(found) > 1:
         search.doubts.append(f"that is the largest of {len(found)} {wording.name(question.thing, many=True)}")
-    (width, length), height = sorted(item.box.size[:2]), item.box.size[2]
-    value = {"height": height, "length": length, "all": max(length, height)}[question.option]
-    return Reply(
-        value, f"{_the(item)} measures {length:.2f} by {width:.2f} m and is {height:.2f} m tall", [item]
-    )
+    unit = question.unit
+    *footprint, height = (side / METRES[unit] for side in item.box.size)
+    depth, length = sorted(footprint)
+    value = {"height": height, "length": length, "depth": depth, "all": max(length, height)}[question.option]
+    text = f"{_the(item)} measures {length:.2f} by {depth:.2f} {unit} and is {height:.2f} {unit} tall"
+    return Reply(value, text, [item])
 
 
 def is_first(search: Search, question: Question) -> Reply:

@@ -8,7 +8,7 @@ from scenemem.adapters import ask
 from tests.adapters.questions.home import VIEWPOINT, agrees, phrasings
 from tests.box_room import look
 
-SETS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh"]
+SETS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth"]
 
 
 @pytest.mark.parametrize("name", SETS)
@@ -56,8 +56,16 @@ def test_aliases(home):
     assert ask(home, "What is in big bertha?", aliases=aliases).value == ["egg"]
     assert ask(home, "How many blades are there?", aliases=aliases).value == 2
     assert len(ask(home, "Where is my mug?", aliases=aliases).objects) == 3
-    with pytest.raises(NotUnderstood, match="several mugs"):
-        ask(home, "Where is my mug?")
+    with pytest.raises(NotUnderstood, match=r"'my laptop'.*alias"):
+        ask(home, "Where is my laptop?", aliases=aliases)
+
+
+def test_refusals(home):
+    answered = []
+    for question, _, _ in phrasings("refused"):
+        with suppress(NotUnderstood):
+            answered.append((question, ask(home, question, viewpoint=VIEWPOINT).text))
+    assert not answered
 
 
 def test_left_and_right_follow_the_viewpoint(home):

@@ -36,7 +36,7 @@ def test_a_fridge_is_known_once_its_inside_was_seen(memory):
     ]
     assert [said(memory, question) for question in questions] == [(False, False)] * 3
     assert said(memory, "What is on the fridge?") == (["egg"], True)
-    memory.query("MATCH (o:Object {scene: $scene, category: 'fridge'}) SET o.seen_inside = true", write=True)
+    memory.forget(memory.add("tomato", (0, 0, 1), (0.06, 0.06, 0.06)))
     assert [said(memory, question) for question in questions] == [(False, True)] * 3
 
 
@@ -128,6 +128,32 @@ def test_moving_is_a_change(memory):
     assert said(memory, "What moved in the last hour?", now=time.time() + 7200) == ([], True)
 
 
+def test_a_move_has_a_start_and_an_end(memory):
+    *_, mug = furnish(memory, [TABLE, ("desk", 3, 0, 0, (1.2, 0.8, 0.7)), MUG])
+    memory.update(mug, center=(3, 0, 0.75))
+    assert said(memory, "Where was the mug before?") == (["table"], True)
+    assert said(memory, "What is missing from the table?") == (["mug"], True)
+    assert said(memory, "What was taken from the desk?") == ([], True)
+    assert said(memory, "Has anything been added to the desk?") == (True, True)
+    assert said(memory, "Has anything been moved to the table?") == (False, True)
+    assert said(memory, "When did you first see the mug?") == (mug.first_seen, True)
+    memory.update(mug, center=(0, 0, 0.75))
+    assert said(memory, "What is missing from the table?") == ([], True)
+
+
+def test_without_a_floor_what_stands_between_a_tables_legs_is_under_it(memory):
+    furnish(memory, [TABLE, ("backpack", 0, 0, 0, (0.3, 0.3, 0.3))])
+    assert said(memory, "What is on the table?") == ([], True)
+    assert said(memory, "What is under the table?") == (["backpack"], True)
+    assert ask(memory, "Where is the backpack?").text == "The backpack is under the table."
+
+
+def test_a_thing_just_off_the_end_of_a_table_may_be_on_it(memory):
+    furnish(memory, [TABLE, ("mug", 0.72, 0, 0.7, (0.1, 0.1, 0.1)), ("cup", 3, 0, 0.7, (0.1, 0.1, 0.1))])
+    assert said(memory, "Is there a mug on the table?") == (False, False)
+    assert said(memory, "Is there a cup on the table?") == (False, True)
+
+
 def test_a_large_scene_is_scanned_once_and_still_learns_new_words(memory, monkeypatch):
     monkeypatch.setattr(vocabulary, "SMALL_SCENE", 1)
     table, _ = furnish(memory, [TABLE, MUG])
@@ -144,10 +170,11 @@ def test_a_large_scene_is_scanned_once_and_still_learns_new_words(memory, monkey
 
 
 @pytest.mark.parametrize(
-    "name", ["category_at_places", "anything_at_objects", "anything_at_structure", "holders"]
+    "name",
+    ["category_at_places", "anything_at_objects", "anything_at_structure", "holders", "unheld_of_category"],
 )
 def test_paths_follow_every_anchoring_predicate(name):
-    types = statement(f"questions/{name}").split("[:")[1].split("*")[0]
+    types = statement(f"questions/{name}").split("[:")[1].split("]")[0].split("*")[0]
     assert set(types.lower().split("|")) == ANCHORING
 
 

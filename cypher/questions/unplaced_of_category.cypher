@@ -1,4 +1,0 @@
-UNWIND $categories AS category
-MATCH (o:Object {scene: $scene, category: category})
-WHERE o.x IS NULL
-RETURN properties(o) AS thing ORDER BY o.id
