@@ -36,7 +36,9 @@ def test_a_fridge_is_known_once_its_inside_was_seen(memory):
     ]
     assert [said(memory, question) for question in questions] == [(False, False)] * 3
     assert said(memory, "What is on the fridge?") == (["egg"], True)
-    memory.forget(memory.add("tomato", (0, 0, 1), (0.06, 0.06, 0.06)))
+    # Only fusion sets the property; tests/fusion/test_containers.py shows when.
+    fridge = memory.objects("fridge")[0]
+    memory._edit(lambda scene: [scene.revise(fridge.id, seen_inside=True).id])
     assert [said(memory, question) for question in questions] == [(False, True)] * 3
 
 
