@@ -3,6 +3,7 @@
 import typer
 
 from scenemem.cli.eval.fusion import fusion
+from scenemem.cli.eval.questions import questions
 from scenemem.cli.eval.rooms import rooms
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
@@ -14,4 +15,5 @@ def _eval() -> None:
 
 
 app.command()(fusion)
+app.command()(questions)
 app.command()(rooms)
