@@ -220,11 +220,11 @@ class SceneMemory:
             return scene.cloud(_track(scene, id).id).points.copy()
 
     def events(self, since: float | None = None) -> list[Event]:
-        """What happened at or after a Unix time, oldest first."""
+        """What happened at or after a Unix time, in the order in which the memory learnt of it."""
         start = -np.inf if since is None else unix_seconds("since", since)
         with self._reading() as scene:
             found = [event for event in scene.events.values() if event.time >= start]
-        return sorted(found, key=lambda event: (event.time, event.id))
+        return sorted(found, key=lambda event: event.id)
 
     def rooms(self) -> list[Room]:
         """By id. They are found in the free space, and named by what they hold."""

@@ -197,6 +197,16 @@ def test_an_object_with_dates_and_points_from_cypher_can_move_and_be_edited(engi
     assert memory.query(mug + "RETURN o.bought, o.at, o.p, o.d") == kept
 
 
+def test_senseless_edits_in_cypher_are_put_back(memory):
+    walk(memory, [TABLE, MUG])
+    before = stored(memory)
+    edit = "MATCH (o:Object {scene: $scene}) SET o.x = $nan, o.category = '' REMOVE o.vote_labels"
+    memory.query(edit, {"nan": np.nan}, write=True)
+    assert stored(memory) == before
+    memory.query("MATCH (o:Object {scene: $scene, category: 'mug'}) SET o.category = 'TeaCup'", write=True)
+    assert one(memory, "tea cup").label == "TeaCup"
+
+
 def test_clear_empties_one_scene_and_reuses_no_id(engine, memory):
     with sm.SceneMemory(**engine | {"scene": engine["scene"] + "-b"}) as other:
         other.add("kettle")
@@ -269,6 +279,7 @@ FAR[0, 3] = 5e6
         (lambda m: m.add("mug", confidence=1), "cannot be called 'confidence'"),
         (lambda m: m.add("mug", details={"a": 1}), "must be text, a number"),
         (lambda m: m.update(1, category="jar", center=(1, 2)), "shape"),
+        (lambda m: sm.FusionSettings(vote_cap=0), "vote_cap must be"),
         (lambda m: m.forget(999), "no object with id 999"),
         (lambda m: m.points("mug"), "integer id"),
         (lambda m: m.objects(status="lost"), "choose from present"),

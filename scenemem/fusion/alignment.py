@@ -94,6 +94,22 @@ def _is_another_piece(look: Look, sighting: Sighting, first: Sighting) -> bool:
     )
 
 
+def align_by_source_id(
+    scene: SceneMap, sightings: Mapping[int, Sighting], looks: Mapping[int, Look]
+) -> Matches:
+    """Trackers start their numbers again, so an id counts only where the name or the place agrees too."""
+    matches: Matches = {}
+    for segment, sighting in sightings.items():
+        for id in sorted(scene.by_source_id.get(sighting.source_id or "", ())):
+            overlap = looks[id].overlaps.get(segment) if id in looks else None
+            if share(scene.tracks[id], sighting.category) >= 0.25 or (
+                overlap and overlap.cover >= 0.3 <= overlap.explained
+            ):
+                matches.setdefault(id, []).append(sighting)
+                break
+    return matches
+
+
 def align_by_box(scene: SceneMap, sightings: Mapping[int, Sighting], threshold: float) -> Matches:
     """Section 2 of the paper: a detection and a node align when each is the other's best."""
     best_for_node: dict[int, tuple[float, int]] = {}

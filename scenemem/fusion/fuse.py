@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from msgspec.structs import replace
 
 from scenemem.fusion import containers, growth, identity, merging, presence
-from scenemem.fusion.alignment import Matches, align_by_box, align_by_projection
+from scenemem.fusion.alignment import Matches, align_by_box, align_by_projection, align_by_source_id
 from scenemem.fusion.keyframes import update_keyframes
 from scenemem.fusion.projection import Look, project
 from scenemem.fusion.scene_map import SceneMap
@@ -31,7 +31,7 @@ def fuse(scene: SceneMap, view: View, held: Collection[int], settings: FusionSet
         matches = align_by_box(scene, free, settings.paper_threshold)
     else:
         looks = project(scene, view, settings) if view.detections is not None else {}
-        matches = _by_source_id(scene, free)
+        matches = align_by_source_id(scene, free, looks)
         taken = {piece.segment for pieces in matches.values() for piece in pieces}
         matches |= align_by_projection(
             {id: look for id, look in looks.items() if id not in matches},
@@ -87,16 +87,11 @@ def _since_departed(scene: SceneMap, view: View, sightings: Mapping[int, Sightin
     """In a late frame, the segments that show an object where newer frames found it no more."""
     if scene.header.latest is None or view.time >= scene.header.latest:
         return {}
-    events = (scene.events[id] for id in sorted(scene.departures))
+    events = (event for each in sightings.values() for event in scene.departures_within(each.box, 1.0))
     places = [(event.object_id, event.before) for event in events if event.time > view.time and event.before]
-    held = (
-        scene.tracks[id]
-        for (status, _), ids in scene.by_category.items()
-        if status == "held"
-        for id in sorted(ids)
-    )
+    held = (scene.tracks[id] for id in scene.header.held if id in scene.tracks)
     places += [
-        (track.id, track.box.center) for track in held if track.box and (track.changed_at or 0) > view.time
+        (track.id, track.center) for track in held if track.center and (track.changed_at or 0) > view.time
     ]
     return {
         segment: track.id
@@ -106,14 +101,6 @@ def _since_departed(scene: SceneMap, view: View, sightings: Mapping[int, Sightin
         if math.dist(place, each.box.center) < track.box.diagonal / 2 + 0.03
         and (each.category in track.votes or merging.similar_size(track.box, each.box))
     }
-
-
-def _by_source_id(scene: SceneMap, sightings: Mapping[int, Sighting]) -> Matches:
-    matches: Matches = {}
-    for sighting in sightings.values():
-        if sighting.source_id is not None and (ids := scene.by_source_id.get(sighting.source_id)):
-            matches.setdefault(min(ids), []).append(sighting)
-    return matches
 
 
 def _absorb(

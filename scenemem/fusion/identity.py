@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection
 
+import numpy as np
 from msgspec.structs import replace
 
 from scenemem.fusion import history
@@ -63,6 +64,10 @@ def _awaits(old: Track, new: Track) -> bool:
     """Whether a present object has no sure place of its own, and `new` could be it."""
     if old.center is None or new.center is None:
         return old.center is None
+    if not old.observations and old.box and new.box:  # added by a user, who knew only roughly where
+        return bool(
+            new.box.contains(np.array([old.center]), MOVED)[0] or old.box.contains(np.array([new.center]))[0]
+        )
     slid = old.stowed_in is not None and math.dist(old.center, new.center) < TRAVEL
     missing = old.absence >= MISSING and new.newcomer and new.observations >= 2
     return (slid or missing) and _could_be(old, new)
@@ -81,7 +86,8 @@ def relocate(scene: SceneMap, old: Track, new: Track, time: float) -> None:
         scene.remove(new.id)  # born in this frame, so nobody knows its id
         scene.log.aliases[new.id] = old.id
     scene.revise(old.id, status="present", box=new.box, keyframe=new.keyframe, best_view=new.best_view)
-    note_move(scene, old, time)
+    if old.observations or old.status != "present" or not _awaits(old, new):
+        note_move(scene, old, time)
 
 
 def note_move(scene: SceneMap, old: Track, time: float) -> None:
@@ -156,9 +162,7 @@ def _came_since(scene: SceneMap, new: Track, old: Track, now: float) -> bool:
     """Or is it a twin that was there all along, and only came into view later?"""
     if new.newcomer or new.first_seen - old.last_seen >= 0.3 * (now - old.last_seen):
         return True
-    return (
-        sum(keyframe.timestamp > new.first_seen for keyframe in scene.keyframes.values()) <= RECENT_KEYFRAMES
-    )
+    return scene.header.keyframes_made - (new.shown_at or 0) <= RECENT_KEYFRAMES
 
 
 def _likeness(old: Track, new: Track) -> tuple[float, int]:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 
 import numpy as np
+from msgspec.structs import replace
 
 from scenemem.fusion.records import Keyframe
 from scenemem.fusion.scene_map import SceneMap
@@ -40,6 +41,7 @@ def update_keyframes(scene: SceneMap, view: View, qualities: Mapping[int, float]
         view.detections is not None,
     )
     scene.put(keyframe)
+    scene.header = replace(scene.header, keyframes_made=scene.header.keyframes_made + 1)
     for id in improved:
         scene.revise(id, keyframe=keyframe.id, best_view=qualities[id])
 
@@ -57,12 +59,14 @@ def thumbnail_frame(keyframe: Keyframe) -> Frame:
     )
 
 
-def earlier_looks(scene: SceneMap, box: Box, before: float) -> tuple[int, int]:
-    """How many older keyframes had a clear view of the box's place, and how many of those saw it empty."""
+def looks_at(
+    scene: SceneMap, box: Box, after: float = -math.inf, before: float = math.inf
+) -> tuple[int, int]:
+    """How many keyframes between two times saw the box's place clearly, and how many saw it empty."""
     clear = empty = 0
     radius = box.diagonal / 2
     for keyframe in scene.keyframes_within(box, LOOK_BACK_RANGE):
-        if keyframe.timestamp >= before or not keyframe.looked:
+        if not after < keyframe.timestamp < before or not keyframe.looked:
             continue
         pose = keyframe.pose
         dx, dy, dz = box.center[0] - pose[3], box.center[1] - pose[7], box.center[2] - pose[11]

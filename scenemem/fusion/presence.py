@@ -5,7 +5,7 @@ import math
 from scenemem.fusion import history, identity
 from scenemem.fusion.containers import is_closable
 from scenemem.fusion.growth import freshness
-from scenemem.fusion.keyframes import earlier_looks
+from scenemem.fusion.keyframes import looks_at
 from scenemem.fusion.projection import SIDEWAYS_SLACK, Look
 from scenemem.fusion.records import Track
 from scenemem.fusion.scene_map import SceneMap
@@ -39,15 +39,21 @@ def sighted(scene: SceneMap, view: View, track: Track, sighting: Sighting, setti
             return
         if not (repeated and track.clear_sightings) and _could_be_a_part(scene, track, track.box):
             return
-        if identity.welcome_back(scene, track, view.time):
+        if _is_outdated(scene, track, track.box) or identity.welcome_back(scene, track, view.time):
             return
-    clear, empty = earlier_looks(scene, track.box, track.first_seen)
+    clear, empty = looks_at(scene, track.box, before=track.first_seen)
     if settings.method != "paper" and not repeated and clear >= 2 and sighting.score < SURE_SCORE:
         return
     debut = history.record(
         scene, "appeared" if empty > clear / 2 else "first_seen", track, view.time, after=track.box.center
     )
-    scene.revise(track.id, status="present", debut=debut, newcomer=empty > clear / 2 or clear >= 3)
+    scene.revise(
+        track.id,
+        status="present",
+        debut=debut,
+        shown_at=scene.header.keyframes_made,
+        newcomer=empty > clear / 2 or clear >= 3,
+    )
 
 
 def missed(scene: SceneMap, view: View, look: Look, settings: FusionSettings) -> None:
@@ -72,17 +78,27 @@ def missed(scene: SceneMap, view: View, look: Look, settings: FusionSettings) ->
         last_missed=view.time,
         last_look=view.camera,
     )
+    leaving = absence > 0 and track.observations >= 2 and track.misses == track.missed_run
     valued = track.pinned or track.id in scene.extras
     if track.status == "candidate":
         if (track.absence >= 1 or track.missed_run >= DISCARD_AFTER) and _doubtful(track) and not valued:
-            scene.remove(track.id)
+            _discard(scene, track)
     elif track.absence >= 1 and (track.clear_sightings or track.observations > 2 or valued):
         identity.depart(scene, track, view.time)
-    elif not valued and (track.absence >= 1 or (_doubtful(track) and absence < 0.5)):
+    elif not valued and (track.absence >= 1 or (_doubtful(track) and absence < 0.5 and not leaving)):
         history.retract(scene, track.id)
         scene.revise(track.id, status="candidate", debut=None)
     elif track.absence >= identity.MISSING:
         identity.follow(scene, track, view.time, only_newcomers=True)
+
+
+def _discard(scene: SceneMap, track: Track) -> None:
+    """A node that users have seen may carry their edges, so it stays, without a place, until they prune."""
+    if track.shown_at is None:
+        scene.remove(track.id)
+    else:
+        scene.drop_clouds(track.id)
+        scene.revise(track.id, box=None, source_ids=(), keyframe=None)
 
 
 def _absence(view: View, track: Track, look: Look, settings: FusionSettings) -> float:
@@ -101,6 +117,14 @@ def _absence(view: View, track: Track, look: Look, settings: FusionSettings) -> 
     if (emptied >= 0.2 or flat) and _plainly_in_view(view, look):
         return fresh / _telling_run(track, settings)
     return 0.0
+
+
+def _is_outdated(scene: SceneMap, track: Track, box: Box) -> bool:
+    """Only late frames have seen it, and newer ones saw its place without it."""
+    if scene.header.latest is None or track.last_seen >= scene.header.latest:
+        return False
+    clear, empty = looks_at(scene, box, after=track.last_seen)
+    return empty > 0 or clear >= 2
 
 
 def _could_be_a_part(scene: SceneMap, track: Track, box: Box) -> bool:
@@ -141,4 +165,5 @@ def _telling_run(track: Track, settings: FusionSettings) -> float:
     looks = track.observations + earlier
     miss_rate = (earlier + 1) / (looks + 6)
     run = math.log(settings.false_departure / math.sqrt(max(looks, 1))) / math.log(miss_rate)
-    return run if track.box is not None and track.box.diagonal < PORTABLE else 2 * run
+    large = track.box is not None and track.box.diagonal >= PORTABLE
+    return 2 * run if large and (earlier or is_closable(track)) else run

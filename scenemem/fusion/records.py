@@ -77,6 +77,8 @@ class Track(msgspec.Struct, frozen=True, array_like=True):
     edge_vectors: dict[int, tuple[str, bytes]] = {}
     """A predictor's float32 embeddings. Edges go by their object's id, or minus their structure's."""
     room: int | None = None
+    shown_at: int | None = None
+    """The scene's count of keyframes when users first saw it."""
 
     @property
     def category(self) -> str:
@@ -129,3 +131,4 @@ class Header(msgspec.Struct, frozen=True, array_like=True):
     bookmarks: dict[str, int] = {}
     source_to_world: tuple[float, ...] | None = None
     held: tuple[int, ...] = ()
+    keyframes_made: int = 0

@@ -38,6 +38,8 @@ class Log:
     cloud_edits: list[tuple[int, str, CloudEdit | None]] = field(default_factory=list)
     aliases: dict[int, int] = field(default_factory=dict)
     """Ids that were made and given up within the transaction, and the objects that they turned out to be."""
+    stored: dict[int, Mapping[str, Any]] = field(default_factory=dict)
+    """What the database holds for nodes that users changed in Cypher."""
     folded: set[int] = field(default_factory=set)
     after_rules: Callable[[], None] | None = None
     """Merges a frame's predicted edges."""
@@ -67,7 +69,7 @@ class SceneMap:
         self.by_source_id: defaultdict[str, set[int]] = defaultdict(set)
         self.events_of: defaultdict[int, set[int]] = defaultdict(set)
         self.in_room: defaultdict[int, set[int]] = defaultdict(set)
-        self.departures: set[int] = set()
+        self._departure_index = SpatialIndex()
         self._pairs: defaultdict[int, set[Pair]] = defaultdict(set)
         self._track_index, self._surface_index, self._keyframe_index = (SpatialIndex() for _ in range(3))
         self._region_index = SpatialIndex()
@@ -206,6 +208,10 @@ class SceneMap:
     def regions_within(self, box: Box, margin: float = 0.0) -> list[Region]:
         return [self.regions[id] for id in self._region_index.overlapping(box.bounds(margin))]
 
+    def departures_within(self, box: Box, margin: float = 0.0) -> list[Event]:
+        """Events in which something left a place near the box."""
+        return [self.events[id] for id in self._departure_index.overlapping(box.bounds(margin))]
+
     # The view that relation rules have (`SceneView`).
 
     def body(self, id: int) -> Body | None:
@@ -273,11 +279,11 @@ class SceneMap:
     def _index_event(self, id: int, before: Event | None, event: Event | None) -> None:
         if before is not None:
             self.events_of[before.object_id].discard(id)
-            self.departures.discard(id)
+            self._departure_index.put(id, None)
         if event is not None:
             self.events_of[event.object_id].add(id)
-            if event.kind in ("gone", "moved"):
-                self.departures.add(id)
+            if event.kind in ("gone", "moved") and event.before:
+                self._departure_index.put(id, (event.before, event.before))
 
 
 def _assign(table: dict, key: Any, value: Any) -> None:

@@ -3,7 +3,22 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from scenemem.model.categories import normalize_category
 from scenemem.model.errors import InputError
+
+_RANGES: dict[str, tuple[float, float]] = {
+    "paper_threshold": (0.0, 1.0),
+    "max_range": (0.1, 100.0),
+    "rim": (0, 20),
+    "least_pixels": (0, 100_000),
+    "depth_slack": (0.001, 1.0),
+    "depth_slack_growth": (0.0, 1.0),
+    "confident_score": (0.0, 1.0),
+    "vote_cap": (1.0, 1e9),
+    "new_view": (0.001, 10.0),
+    "false_departure": (1e-12, 0.5),
+    "arm_reach": (0.0, 100.0),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +56,17 @@ class FusionSettings:
     """Accepted chance that a run of misses, on a thing too flat for depth to tell, is bad luck."""
     arm_reach: float = 1.2
     """A held object is no further than this from the camera."""
+
+    def __post_init__(self) -> None:
+        if self.method not in ("projection", "paper"):
+            raise InputError(f"unknown method {self.method!r}; choose from projection, paper")
+        if isinstance(self.transient, str):
+            raise InputError(f"transient must be a set of categories, got {self.transient!r}")
+        vars(self).update(transient=frozenset(map(normalize_category, self.transient)))
+        for name, (low, high) in _RANGES.items():
+            value = getattr(self, name)
+            if not isinstance(value, type(low) | int) or not low <= value <= high:
+                raise InputError(f"{name} must be a {type(low).__name__} from {low} to {high}, got {value!r}")
 
 
 Preset = Literal["default", "paper"]

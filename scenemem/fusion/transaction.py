@@ -1,18 +1,21 @@
 """Between the map and the store: a transaction's log becomes a `ChangeSet`, and stored scenes become maps."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from msgspec.structs import replace
 
 from scenemem.fusion import journal, rooms
 from scenemem.fusion.edits import forget, pin, place
-from scenemem.fusion.public import BOX_KEYS, RESERVED_KEYS, box_properties, node_label, node_properties
-from scenemem.fusion.records import Header
+from scenemem.fusion.public import BOX_KEYS, RESERVED_KEYS, node_label, node_properties
+from scenemem.fusion.records import Header, Track
 from scenemem.fusion.scene_map import Node, SceneMap
-from scenemem.model.box import Box
+from scenemem.model.categories import normalize_category
 from scenemem.model.changes import OTHER_FAMILY, ChangeSet, EdgeChange, NodeChange, Operation, StoredScene
+from scenemem.model.errors import InputError
 from scenemem.model.graph import Event, Relation
+from scenemem.model.properties import checked_box
 from scenemem.relations.vocabulary import FAMILY
 from scenemem.spatial.tiles import edited
 
@@ -125,16 +128,24 @@ def adopt_edits(scene: SceneMap, stored: StoredScene, time: float) -> None:
             and category != region.category
         ):
             rooms.rename(scene, region.id, category)
-        if (track := scene.tracks.get(node.id)) is None:
-            continue
-        if category != track.category and isinstance(category, str) and category.strip():
-            pin(scene, track.id, category, category, time)
-        values = [node.properties.get(key) for key in BOX_KEYS]
-        if values != list(box_properties(track.box).values()) and all(
-            type(v) in (int, float) for v in values
-        ):
-            x, y, z, length, width, height, yaw = map(float, values)  # type: ignore[arg-type]
-            place(scene, track.id, Box((x, y, z), (length, width, height), yaw), time)
+        if track := scene.tracks.get(node.id):
+            own = {key: node.properties.get(key) for key in RESERVED_KEYS - {"id", "scene"}}
+            if own != node_properties(track):
+                _adopt(scene, track, own, time)
+
+
+def _adopt(scene: SceneMap, track: Track, stored: Mapping[str, Any], time: float) -> None:
+    """What makes no sense, such as a NaN or an edited vote, is put back as it was."""
+    scene.log.stored[track.id] = stored
+    scene.put(track)
+    with suppress(InputError):
+        if stored["category"] != track.category:
+            pin(scene, track.id, normalize_category(stored["category"]), stored["category"], time)
+    with suppress(InputError):
+        values = [stored[key] for key in BOX_KEYS]
+        box = checked_box(track.box, values[:3], values[3:6], values[6])
+        if box is not None and box != track.box:
+            place(scene, track.id, box, time)
 
 
 def _apply_geometry(scene: SceneMap, entry: journal.Entry) -> None:
@@ -173,7 +184,7 @@ def _node_change(
     label, extras = node_label(node), scene.extras.get(id, {})
     if before is None:
         return NodeChange(Operation.ADD, id, label, _differences({}, {**extras, **node_properties(node)}))
-    properties = _differences(node_properties(before), node_properties(node))
+    properties = _differences(scene.log.stored.get(id) or node_properties(before), node_properties(node))
     if id in scene.log.extras:
         properties |= _differences(extras_before or {}, extras)
     previous_label = node_label(before)

@@ -142,7 +142,7 @@ def test_a_phantom_is_taken_back_and_leaves_no_history(memory):
     assert "bowl" not in categories(memory)
     walk(memory, [TABLE, MUG, CARD], range(0, 360, 30))
     assert memory.events() == before
-    assert not memory.objects(status="candidate")
+    assert [each.center for each in memory.objects(status="candidate")] == [None]
 
 
 @pytest.mark.parametrize("room", [[TABLE, CARD], [TABLE, CARD, MUG.at(-0.3, 0.25)]])
@@ -237,3 +237,32 @@ def test_users_properties_and_edges_survive_leaving_and_merging(engine):
         assert memory.query(linked) == []
         walk(memory, [TABLE, MUG])
         assert memory.query(linked) == [{"id": mug, "owner": "Kim", "since": 2020}]
+
+
+def test_a_tracker_that_starts_its_numbers_again_confuses_nothing():
+    memory = sm.SceneMemory(":memory:")
+    table, mug = walk(memory, [TABLE, MUG], ids=[1, 2])[0].object_ids
+    assert {changes.object_ids for changes in walk(memory, [TABLE, MUG], ids=[2, 1])} == {(table, mug)}
+
+
+def test_a_late_frame_adds_nothing_where_newer_ones_saw_nothing():
+    memory = sm.SceneMemory(":memory:")
+    walk(memory, [TABLE])
+    memory.observe(*shot([TABLE, MUG], time=1))
+    assert categories(memory) == ["dining table"]
+
+
+def test_a_thing_that_was_never_missed_and_then_always_is_gone():
+    memory = sm.SceneMemory(":memory:")
+    poster = Block("poster", (0, 3.999, 1.5), (1, 0.002, 1))
+    for blocks in [[poster]] * 3 + [[]] * 4:
+        memory.observe(*shot(blocks, pose((0, 2, 1.5), (0, 4, 1.5))))
+    assert story(memory, "poster") == ["first_seen", "gone"]
+
+
+def test_a_thing_added_at_a_rough_place_is_the_one_seen_there():
+    memory = sm.SceneMemory(":memory:")
+    added = memory.add("dining table", center=(0.2, 0, 0.4))
+    walk(memory, [TABLE])
+    assert (one(memory, "dining table").id, story(memory, "dining table")) == (added.id, ["first_seen"])
+    assert one(memory, "dining table").size == pytest.approx(TABLE.size, abs=0.05)
