@@ -29,8 +29,16 @@ def build(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="A Hugging Face model, or none. By default: the recording's masks, else the default model.",
+            help="A Hugging Face model; a Detectron2 zoo name, config or trained folder; or none. "
+            "By default: the recording's masks, else the default model.",
         ),
+    ] = None,
+    weights: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Weights for a Detectron2 --segmenter.")
+    ] = None,
+    prompt: Annotated[
+        list[str] | None,
+        typer.Option(metavar="WORDS", help="Look for this, with a text-prompted model. May be repeated."),
     ] = None,
     refine: Annotated[
         bool, typer.Option("--refine", help="Turn the model's boxes into masks with SAM.")
@@ -70,7 +78,15 @@ def build(
         check_recording(whole)
         if doubt := doubt_about_up(whole):
             _note(f"warning: {doubt}")
-    load = _model_loader(whole, segmenter, refine=refine or None, threshold=threshold, device=device)
+    load = _model_loader(
+        whole,
+        segmenter,
+        weights=weights,
+        prompt=prompt or None,
+        refine=refine or None,
+        threshold=threshold,
+        device=device,
+    )
     frames = (whole if load is None else whole.without_detections())[::stride]
     if load is not None and _is_new(memory):
         load()  # a model that cannot be loaded must leave no folder behind
@@ -111,11 +127,12 @@ def _model_loader(
 
     @cache
     def load() -> "Segmenter":
-        from scenemem.perception.segmenters import DEFAULT_SEGMENTER, load_segmenter
+        from scenemem.perception.segmenters import default_name, load_segmenter
 
-        chosen = DEFAULT_SEGMENTER if name is None else name
+        prompts = given.pop("prompt", None)
+        chosen = default_name(prompts) if name is None else name
         _note(f"Loading {chosen}")
-        return load_segmenter(chosen, **given)
+        return load_segmenter(chosen, prompts=prompts, **given)
 
     return load
 

@@ -80,7 +80,8 @@ def write_coco(
         min_pixels: smaller masks are left out.
     """
     chosen = None if categories is None else normalize_categories("categories", categories)
-    coco, names = Coco([], [], []), []
+    coco = Coco([], [], [])
+    names: list[str] = []  # of each annotation
     with new_folder(Path(path).expanduser(), "a data set") as folder:
         (folder / "images").mkdir(parents=True)
         for number, (color, found) in enumerate(_labelled(items), 1):

@@ -138,7 +138,7 @@ class _Run:
     def _loss(self, batch: list[dict[str, Any]]) -> Any:
         with detectron2("utils.events").EventStorage(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "torch.meshgrid")
-            loss = sum(self.model(batch).values())
+            loss: Any = sum(self.model(batch).values())
         if not math.isfinite(loss.item()):
             raise FloatingPointError  # as Detectron2 does, where it notices
         return loss

@@ -9,8 +9,7 @@ import msgspec
 import numpy as np
 
 from scenemem.io.coco import Annotation, Coco, Runs
-from scenemem.model.errors import require
-from scenemem.perception.detectron import detectron2, explaining
+from scenemem.perception.detectron import detectron2, explaining, with_detectron2
 
 
 class Batches:
@@ -71,4 +70,4 @@ def _mask(annotation: Annotation) -> Any:
     runs = {"size": list(mask.size), "counts": mask.counts}
     if isinstance(mask.counts, str):
         return runs
-    return require("pycocotools.mask", "vision").frPyObjects(runs, *mask.size)
+    return with_detectron2("pycocotools.mask").frPyObjects(runs, *mask.size)

@@ -11,8 +11,9 @@ from PIL import Image
 from scenemem.io.coco import Coco
 from scenemem.io.text import blaming
 from scenemem.model.categories import normalize_category
-from scenemem.model.errors import InputError, require
+from scenemem.model.errors import InputError
 from scenemem.perception.batching import BatchSegmenter
+from scenemem.perception.detectron import with_detectron2
 from scenemem.perception.mask_rcnn import DEFAULT_THRESHOLD
 
 AP_THRESHOLD = 0.05  # load a segmenter with this to measure its AP, as COCO's entrants do
@@ -34,7 +35,7 @@ def score_segmenter(segmenter: BatchSegmenter, coco: Coco) -> dict[str, Any]:
 
 
 def _results(segmenter: BatchSegmenter, coco: Coco, ids: dict[str, int]) -> list[dict[str, Any]]:
-    encode, results = require("pycocotools.mask", "vision").encode, []
+    encode, results = with_detectron2("pycocotools.mask").encode, []
     for picture in coco.images:
         with blaming(picture.file_name), Image.open(picture.file_name) as image:
             color = np.asarray(image.convert("RGB"))
@@ -53,14 +54,14 @@ def _judged(coco: Coco, results: list[dict[str, Any]], ids: list[int]) -> Any:
     def indexed(annotations: list[dict[str, Any]]) -> Any:
         # From 1, since the evaluator takes id 0 for no match.
         numbered = [annotation | {"id": id} for id, annotation in enumerate(annotations, 1)]
-        index = require("pycocotools.coco", "vision").COCO()
+        index = with_detectron2("pycocotools.coco").COCO()
         index.dataset = plain | {"annotations": numbered}
         index.createIndex()
         return index
 
     plain = msgspec.to_builtins(coco)
     with contextlib.redirect_stdout(io.StringIO()):  # pycocotools prints its progress
-        evaluator = require("pycocotools.cocoeval", "vision").COCOeval
+        evaluator = with_detectron2("pycocotools.cocoeval").COCOeval
         judge = evaluator(indexed(plain["annotations"]), indexed(results), "segm")
         judge.params.catIds, judge.params.areaRng = ids, judge.params.areaRng[:1]  # all sizes together
         judge.evaluate()

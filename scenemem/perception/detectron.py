@@ -22,9 +22,14 @@ _ZOO_NAME = re.compile(r"(COCO-\w+|LVISv[\d.]+-\w+|Cityscapes|Misc|PascalVOC-\w+
 
 
 def detectron2(module: str) -> ModuleType:
+    return with_detectron2(f"detectron2.{module}")
+
+
+def with_detectron2(module: str) -> ModuleType:
+    """Import a module that installing Detectron2 brings."""
     try:
         with warnings.catch_warnings(action="ignore"):  # of its own use of pkg_resources
-            return importlib.import_module(f"detectron2.{module}")
+            return importlib.import_module(module)
     except ImportError as error:
         raise MissingExtra(
             f"this needs Detectron2, which is not on PyPI: conda install -c conda-forge detectron2 ({error})"
