@@ -1,0 +1,1 @@
+"""Still pictures of a graph: a floor plan beside a tree, as SVG or PNG."""

@@ -1,0 +1,1 @@
+"""Seeing a memory: `picture.save` draws it, and `live.Viewer` shows it in a browser."""
