@@ -75,7 +75,7 @@ def merge_if_enclosed(scene: SceneMap, track: Track, time: float, settings: Fusi
 
     Such parts of one thing may never show in one frame: its two sides, or its top and a far leg.
     """
-    for other in scene.tracks_within(track.box) if track.box else ():
+    for other in scene.tracks_within(track.box, ENCLOSING_MARGIN) if track.box else ():
         if (
             other.id != track.id
             and other.seen_as == track.seen_as
@@ -98,10 +98,16 @@ def nested(scene: SceneMap, one: Track, other: Track) -> bool:
 def _encloses(scene: SceneMap, outer: Track, inner: Track) -> bool:
     if outer.box is None or inner.box is None or inner.box.diagonal > outer.box.diagonal:
         return False
-    if math.dist(outer.box.center, inner.box.center) > (outer.box.diagonal - 0.5 * inner.box.diagonal) / 2:
+    # What was only ever seen thin or from afar may lie some way off its true place.
+    margin = ENCLOSING_MARGIN if inner.clear_sightings else TOUCHING
+    if (
+        math.dist(outer.box.center, inner.box.center)
+        > (outer.box.diagonal - 0.5 * inner.box.diagonal) / 2 + margin
+    ):
         return False
     points = scene.cloud(inner.id).points
-    return len(points) > 0 and bool(outer.box.contains(points, ENCLOSING_MARGIN).mean() >= 0.8)
+    needed = 0.8 if inner.clear_sightings else 0.6
+    return len(points) > 0 and bool(outer.box.contains(points, margin).mean() >= needed)
 
 
 def merge(scene: SceneMap, one: int, other: int, time: float | None, settings: FusionSettings) -> Track:

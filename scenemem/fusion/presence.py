@@ -15,6 +15,7 @@ from scenemem.model.box import Box
 
 RESOLVED_PIXELS = 25  # an object that would show smaller than this is not expected to be found
 SURE_PIXELS = 60  # a smaller mask is never a confident sighting
+LEAST_VOTES = 0.5  # for an object that was only ever seen thin or from afar
 SURE_SCORE = 0.88  # believed even where earlier frames looked and found nothing
 ESTABLISHED_VIEWS = 4  # after this many viewpoints, misses alone no longer cast doubt
 MISSES_A_SIGHTING = 3  # for each viewpoint, tolerated before an object is doubted
@@ -33,6 +34,7 @@ def sighted(scene: SceneMap, view: View, track: Track, sighting: Sighting, setti
         return
     if settings.method != "paper":
         repeated = track.observations >= 2 and track.confidence > (0.6 if track.observations == 2 else 0.45)
+        repeated &= track.clear_sightings > 0 or track.votes[track.category] >= LEAST_VOTES
         needed = settings.confident_score if sighting.reliable else max(settings.confident_score, SURE_SCORE)
         confident = sighting.score >= needed and sighting.pixels >= min(SURE_PIXELS, view.segments.size / 400)
         if _doubtful(track, 1.5) or not (repeated or confident):
