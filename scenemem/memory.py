@@ -93,6 +93,12 @@ class SceneMemory:
     def __repr__(self) -> str:
         return f"SceneMemory({self._ledger.store or IN_MEMORY}{', closed' if self._closed else ''})"
 
+    def _repr_html_(self) -> str | None:
+        """What a notebook shows."""
+        from scenemem.drawing.sheet import notebook_html
+
+        return None if self._closed else notebook_html(self.scene, self.snapshot(), self.rooms(), self.points)
+
     def close(self) -> None:
         if not self._closed:
             self._closed = True
