@@ -97,7 +97,8 @@ def maps(scene: SceneMap, radius: float, height: float, floor: float | None, wit
     keys = tiles.keys_in(extent, tiles.layer_of(floor - 1), tiles.layer_of(floor) + tiles.LAYERS)
     known = {key: scene.tiles[key] for key in keys if key in scene.tiles}
     walls = [each.box for each in scene.surfaces_within(region) if each.category == "wall"]
-    aliases, blind = _aliases(scene, bodies), _blind_range(scene, (x, y, z), floor)
+    aliases = _aliases(scene, bodies) if within is None else {}
+    blind = _blind_range(scene, (x, y, z), floor)
     return Maps(radius, height, floor, pose, extent, known, bodies, aliases, walls, stood, blind)
 
 

@@ -29,6 +29,7 @@ BLIND = 1.0  # metres about a standing place in which a camera at eye height doe
 FLAT = 0.03  # metres: a dropped card is no obstacle
 FLOOR_COVERINGS = frozenset({"rug", "carpet", "mat", "doormat", "floor mat", "bath mat"})
 ELBOW_ROOM = 0.1  # metres beyond the radius that a path keeps where it can
+HIDDEN_PART = 0.6  # metres that an obstacle may go on over unseen floor, as a seat from a chair's back
 # What a metre costs, against 1 on open floor.
 TIGHT_COST, UNSURE_COST, SQUEEZED_COST = 1.5, 4.0, 20.0
 SIGHT_BATCH = 128  # places tried at once
@@ -94,7 +95,7 @@ class Maps:
         glimpsed = self._storey.free & self._storey.band(STEP, self._eye_z - self.floor - LAYER) != 0
         near = (away <= self.radius + 2 * CELL) | (glimpsed & (away <= BLIND))
         if self.pose is not None and self._blind > BLIND:
-            around = grid.footprint(Box(tuple(self.pose[:3, 3]), (0.0, 0.0, 0.0)), self._blind)
+            around = grid.footprint(_dot(self.pose[:3, 3]), self._blind)
             near[around] |= glimpsed[around]
         return self._storey.grid(near & ~self._seen_clear & ~self._blocked)
 
@@ -106,7 +107,7 @@ class Maps:
         # Largest first, so that a mug shows on its table and under a wall cabinet.
         for body in sorted(self._bodies.values(), key=lambda body: -body.box.size[0] * body.box.size[1]):
             rows, columns = grid.footprint(body.box, CELL * math.sqrt(0.5))
-            standing = ~self._seen_clear[rows, columns] | self._blocked[rows, columns]
+            standing = self.occupancy.values[rows, columns] != FREE
             if len(body.points) and standing.any():  # leave out the floor within an L-shaped sofa's box
                 rows, columns = rows[standing], columns[standing]
             values[rows, columns] = body.id
@@ -165,7 +166,7 @@ class Maps:
         if reach is not None:
             require_length("reach", reach, 0.0, 100.0)
         is_object = isinstance(goal, SceneObject | Integral) and not isinstance(goal, bool)
-        box = self._box_of(goal) if is_object else Box(tuple(self._place("goal", goal)), (0.0, 0.0, 0.0))
+        box = self._box_of(goal) if is_object else _dot(self._place("goal", goal))
         if box is None or (start is None and self.pose is None):
             return None
         eye = self._start(start)
@@ -203,17 +204,19 @@ class Maps:
     @cached_property
     def _costs(self) -> Array:
         costs = np.where(self.clearance.values < self.radius + ELBOW_ROOM, TIGHT_COST, 1.0)
-        costs[_distances_to(~self._seen_clear & ~self._blocked) <= self.radius] = UNSURE_COST
+        unsure = _distances_to(~self._seen_clear & ~self._blocked) <= self.radius
+        nearness = np.maximum(1 - (self.clearance.values[unsure] - self.radius) / HIDDEN_PART, 0)
+        costs[unsure] = UNSURE_COST + SQUEEZED_COST * nearness**2
         return np.where(self.feasible.values == FREE, costs, np.inf)
 
     def _routes(self, start: Array) -> Routes:
         """A robot that stands closer to an obstacle than the map allows may back out, but go no closer."""
         costs = self._costs.copy()
         if self.feasible.at(start) == OCCUPIED and self.occupancy.at(start) == FREE:
-            near = self.feasible.footprint(Box((*start, 0.0), (0.0, 0.0, 0.0)), self.radius + ELBOW_ROOM)
+            near = self.feasible.footprint(_dot(start), self.radius + ELBOW_ROOM)
             roomier = self.clearance.values[near] >= self.clearance.at(start)
             escape = roomier & (self.occupancy.values[near] == FREE)
-            costs[near] = np.minimum(costs[near], np.where(escape, SQUEEZED_COST, np.inf))
+            costs[near] = np.minimum(costs[near], np.where(escape, 2 * SQUEEZED_COST, np.inf))
         return Routes(self._storey.grid(costs, math.inf), start)
 
     def _places(self, routes: Routes, box: Box, reach: float) -> tuple[Array, Array]:
@@ -231,8 +234,8 @@ class Maps:
 
     def _viewpoint(self, routes: Routes, box: Box, reach: float, eye_z: float) -> Array | None:
         places, totals = self._places(routes, box, reach)
-        unsure = self._storey.grid(self._costs).at(places) >= UNSURE_COST
-        order = np.argsort(totals + 2 * np.abs(gaps(box, places) - WORKING_GAP) + unsure, kind="stable")
+        risks = self._storey.grid(self._costs).at(places)
+        order = np.argsort(totals + 2 * np.abs(gaps(box, places) - WORKING_GAP) + risks, kind="stable")
         places = places[order][sight.on_its_side(places[order], box, self._walls)]
         middle = np.array([box.center])
         holders = [
@@ -282,6 +285,11 @@ class Maps:
 def require_length(name: str, value: object, least: float, most: float) -> None:
     if isinstance(value, bool) or not isinstance(value, Real) or not least <= float(value) <= most:
         raise InputError(f"{name} must be metres from {least:g} to {most:g}, got {value!r}")
+
+
+def _dot(place: Array) -> Box:
+    x, y, z, *_ = (*place.tolist(), 0.0)
+    return Box((x, y, z), (0.0, 0.0, 0.0))
 
 
 def _distances_to(cells: Array) -> Array:

@@ -75,7 +75,7 @@ class Routes:
         return int(self._numbers[tuple(cell + 1)])
 
     def _graph(self) -> csr_array:
-        width = self._numbers.shape[1]
+        width = self._costs.shape[1] + 2
         flat = (self._cells + 1) @ (width, 1)
         ends = self._numbers.ravel()[flat[:, None] + MOVES @ (width, 1)]
         possible = ends >= 0
