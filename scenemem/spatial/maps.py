@@ -288,7 +288,7 @@ def require_length(name: str, value: object, least: float, most: float) -> None:
 
 
 def _dot(place: Array) -> Box:
-    x, y, z, *_ = (*place.tolist(), 0.0)
+    x, y, z = np.append(place, 0.0)[:3].tolist()
     return Box((x, y, z), (0.0, 0.0, 0.0))
 
 
