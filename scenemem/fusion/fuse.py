@@ -159,7 +159,7 @@ def _settle(
     for id, pieces in matches.items():
         if (track := scene.resolve(id)) is None:
             continue
-        if settings.method != "paper":
+        if settings.method != "paper" and id in scene.log.clouds:
             merging.merge_if_enclosed(scene, track, view.time, settings)
         presence.sighted(scene, view, scene.resolve(id) or track, pieces[0], settings)
         if (track := scene.resolve(id)) is not None and track.status == "present":

@@ -20,6 +20,7 @@ from scenemem.model.box import Box
 MOST_CLOUDS = 3  # the leading categories keep their geometry
 MOST_SOURCE_IDS = 8
 WELL_KNOWN = 4  # sightings
+REFRESH_EVERY = 3  # sightings
 STILL = 0.002  # radians of novelty below which the camera is at rest
 LEAST_FRESHNESS = 0.15
 
@@ -57,7 +58,7 @@ def grow(
     outdated = track.changed_at is not None and view.time < track.changed_at
     fields = {} if outdated else _voted(view, track, [*pieces, *twins], settings)
     category = next(iter(fields.get("votes", track.votes)))
-    if not outdated and view.can_name(track.seen_as):
+    if not outdated and view.can_name(track.seen_as) and not _shows_nothing_new(track, pieces, look):
         changed = _reshape(scene, view, track, pieces, twins, look, list(fields["votes"]))
         cloud = scene.cloud(id, category)
         if len(cloud.points) and (category in changed or category != track.category):
@@ -122,6 +123,15 @@ def _voted(view: View, track: Track, sightings: Sequence[Sighting], settings: Fu
     top = next(iter(votes))
     spelling = next((sighting.label for sighting in sightings if sighting.category == top), top)
     return {"votes": votes, "label": track.label if top == track.category else spelling}
+
+
+def _shows_nothing_new(track: Track, pieces: Sequence[Sighting], look: Look | None) -> bool:
+    """Most views of a well-known object only repeat its shape. A few still count, to wear away its spill."""
+    if look is None or track.clear_sightings < WELL_KNOWN or track.observations % REFRESH_EVERY == 0:
+        return False
+    overlap = look.overlaps.get(pieces[0].segment)
+    agrees = overlap is not None and overlap.cover >= 0.85 and overlap.explained >= 0.94
+    return agrees and len(pieces) == 1 and pieces[0].category == track.category and look.far_through < 0.02
 
 
 def _reshape(

@@ -48,8 +48,10 @@ def welcome_back(scene: SceneMap, track: Track, time: float) -> bool:
     """Give a new object the id of the departed or put-down one that it is."""
     away = (scene.tracks[id] for status in ("held", "gone") for id in scene.by_kind[status, track.seen_as])
     known = [other for other in away if other.id not in scene.header.held and _could_be(other, track)]
-    present = (scene.tracks[id] for id in scene.by_kind["present", track.seen_as])
-    known += [other for other in present if _awaits(other, track)]
+    namesakes = scene.by_kind["present", track.seen_as]
+    near = {other.id for other in scene.tracks_within(track.box, MOVED)} if track.box else set()
+    waiting = (scene.tracks[id] for id in namesakes & scene.unsettled | namesakes & near)
+    known += [other for other in waiting if _awaits(other, track)]
     if known:
         relocate(
             scene,

@@ -2,11 +2,12 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable
 
 from scenemem.model.box import Vector
 
-CELL = 2.0  # metres: a view spans a few dozen cells, an object seldom more than four
-MOST_CELLS = 1024  # anything wider, such as a hall's floor, is tested on every query
+CELL = 1.0  # metres: a view spans a few dozen cells, and most objects one or two
+MOST_CELLS = 1600  # anything wider, such as a hall's floor, is tested on every query
 
 Bounds = tuple[Vector, Vector]
 Cells = tuple[int, int, int, int]
@@ -31,11 +32,11 @@ class SpatialIndex:
 
     def overlapping(self, bounds: Bounds) -> list[int]:
         """In ascending order, so that results do not depend on the order of entry."""
-        keys = _keys(_cells(bounds))
-        if keys == [None]:
-            near = set(self._bounds)
+        cells, keys = self._cells, _keys(_cells(bounds))
+        if keys[0] is None or len(keys) > len(self._bounds):
+            near: Iterable[int] = self._bounds
         else:
-            near = set(self._cells[None]).union(*(self._cells.get(key, ()) for key in keys))
+            near = cells[None].union(*[cells[key] for key in keys if key in cells])
         (x0, y0, z0), (x1, y1, z1) = bounds
         found = []
         for id in near:

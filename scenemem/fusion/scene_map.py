@@ -66,6 +66,8 @@ class SceneMap:
         self.by_category: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
         self.by_kind: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
         """Like `by_category`, but by what detectors call them."""
+        self.unsettled: set[int] = set()
+        """Present objects with no sure place: added without one, stowed, or missed of late."""
         self.by_source_id: defaultdict[str, set[int]] = defaultdict(set)
         self.events_of: defaultdict[int, set[int]] = defaultdict(set)
         self.in_room: defaultdict[int, set[int]] = defaultdict(set)
@@ -252,6 +254,10 @@ class SceneMap:
             self._index_event(id, before, node)
 
     def _index_track(self, id: int, before: Track | None, track: Track | None) -> None:
+        if track and track.status == "present" and (track.box is None or track.stowed_in or track.absence):
+            self.unsettled.add(id)
+        else:
+            self.unsettled.discard(id)
         if before is not None and before.room is not None:
             self.in_room[before.room].discard(id)
         if track is not None and track.room is not None:
