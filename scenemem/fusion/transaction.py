@@ -74,6 +74,10 @@ def emptied(scene: SceneMap) -> SceneMap:
     return empty
 
 
+def reserve_ids(scene: SceneMap, earlier: SceneMap) -> None:
+    scene.header = replace(scene.header, next_id=max(scene.header.next_id, earlier.header.next_id))
+
+
 def replay(scene: SceneMap, delta: bytes) -> None:
     """Apply another writer's transaction."""
     scene.begin()
@@ -137,7 +141,7 @@ def adopt_edits(scene: SceneMap, stored: StoredScene, time: float) -> None:
 def _adopt(scene: SceneMap, track: Track, stored: Mapping[str, Any], time: float) -> None:
     """What makes no sense, such as a NaN or an edited vote, is put back as it was."""
     scene.log.stored[track.id] = stored
-    scene.put(track)
+    scene.revise(track.id, seen_inside=stored["seen_inside"] is True)
     with suppress(InputError):
         if stored["category"] != track.category:
             pin(scene, track.id, normalize_category(stored["category"]), stored["category"], time)
