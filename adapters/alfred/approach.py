@@ -18,6 +18,7 @@ STANDING_SLACK = 0.35  # metres by which a path may miss that place
 BEHIND = 0.35  # metres behind a box, where a wall would be
 LONG = 1.5  # metres: the middle of a longer box may be out of reach, or the floor within an L
 PATCH = (0.1, 0.1, 0.05)  # metres: the part of it to go to
+STRETCH = 1.4  # metres, where there is no way to get nearer; ALFRED's agent reaches 1.5
 NO_ID = -1
 
 
@@ -29,7 +30,7 @@ def approach(maps: Maps, start: Point, goal: SceneObject) -> Path | None:
         path = _to_front(maps, start, goal, box)
     elif max(box.size[:2]) > LONG:
         path = _to_near_part(maps, start, goal)
-    return path or maps.path(start, goal)
+    return path or maps.path(start, goal) or maps.path(start, goal, reach=STRETCH)
 
 
 def _to_front(maps: Maps, start: Point, goal: SceneObject, box: Box) -> Path | None:

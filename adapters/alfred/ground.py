@@ -103,8 +103,8 @@ def _checked(command: object, steps: object) -> tuple[str, ...]:
 
 def _point(start: Frame | ArrayLike) -> Point:
     try:
-        flat = not isinstance(start, Frame) and np.shape(start) == (2,)
-        x, y, _ = read_viewpoint(np.append(start, 0.0) if flat else start).position
+        given = np.asarray(start.pose if isinstance(start, Frame) else start)
+        x, y, _ = read_viewpoint(np.append(given, 0.0) if given.shape == (2,) else given).position
     except ValueError as error:
         raise InputError(
             f"start must be a finite (x, y), a Frame or a 4x4 camera-to-world pose, got {start!r:.80}"

@@ -13,6 +13,7 @@ from scenemem.adapters.questions.lexicon import has_trait, is_kind
 Point = tuple[float, float]
 
 SAME_GAP = 0.05  # metres: objects whose gaps to a landmark differ by less are equally near it
+CRAMPED = 0.12  # square metres: a smaller top is full with a lamp and a clock on it
 PORTABLE: tuple[Role, ...] = ("target", "container", "knife")
 
 
@@ -54,7 +55,7 @@ class Instances:
         )
 
     def ranked(self, role: Role, here: Point | None) -> list[Item]:
-        """Those that fit the command's words, then those not yet where they should go, then the nearest."""
+        """By fit to the command's words, then by distance. What is already in place, or cramped, is last."""
         found = self.of(role)
         misfit = self._misfits(found, self._landmarks[role]) if role in self._landmarks else {}
         goals = self._categories.get("receptacle", ()) if role == "target" else ()
@@ -62,7 +63,8 @@ class Instances:
         def rank(item: Item) -> tuple[float, bool, float]:
             arrived = any(holder.category in goals for holder, _ in self._holders[item.id])
             away = math.dist(here or item.box.center[:2], item.box.center[:2]) if item.placed else math.inf
-            return misfit.get(item.id, 0.0), arrived, away
+            cramped = role in ("receptacle", "surface") and item.placed and item.shape.area < CRAMPED
+            return misfit.get(item.id, 0.0), arrived or cramped, away
 
         return sorted(found, key=rank)
 

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from scenemem.adapters.alfred import scores, tasks
 from scenemem.adapters.alfred.inventory import Inventory
-from scenemem.adapters.alfred.names import alike, names_of
+from scenemem.adapters.alfred.names import alike, names_of, phrases
 from scenemem.adapters.alfred.network import Network
 from scenemem.adapters.alfred.tasks import Arguments
 from scenemem.adapters.alfred.tokens import words_of
@@ -17,10 +18,12 @@ from scenemem.model.arrays import Array
 from scenemem.model.errors import NotUnderstood
 
 # Scores are in nats. A pair is for a bare inventory and for a full one.
-ABSENT = (0.5, 8.0)  # against a class that the memory lacks
+NAMED = (2.0, 0.0)  # for a class that the memory holds and the text names
+ABSENT = (2.5, 8.0)  # against a class that the memory lacks
 NAMED_ABSENT = (0.5, 2.0)  # if the text names it, since then it has likely just not been seen
 STAND_IN = (0.3, 2.0)  # against a class that the memory may hold under a vaguer name
 MISTAKEN = 3.0  # how far behind a class that it lacks a look-alike may be, and still take its place
+UNASKED = 6.0  # against slicing, cleaning, heating or cooling of which no word speaks
 # Each room has its own few tasks, so the combinations met in training say little about a new room.
 PRIOR_WEIGHT = 0.3
 REFUSAL_LEVEL = 0.0  # log odds that the text is no command
@@ -55,7 +58,7 @@ def parse(network: Network, goal: str, steps: Sequence[str], inventory: Inventor
     if row[scores.REFUSAL] > REFUSAL_LEVEL:
         raise NotUnderstood(f"That is no command that I know, or not about things that I know. {_TASKS}")
     text = " ".join(word for sentence in (goal, *steps) for word in network.vocabulary.mended(sentence))
-    return decode(with_inventory(row, network, inventory, text), network.prior)
+    return decode(with_inventory(only_as_asked(row, text), network, inventory, text), network.prior)
 
 
 def decode(row: Array, prior: Array) -> Parse:
@@ -67,7 +70,8 @@ def decode(row: Array, prior: Array) -> Parse:
 def with_inventory(row: Array, network: Network, inventory: Inventory, text: str) -> Array:
     """The arguments' scores, given what the memory holds."""
     fullness, row = inventory.fullness, row[: scores.REFUSAL].copy()
-    absent, named, stand_in = (a + fullness * (b - a) for a, b in (ABSENT, NAMED_ABSENT, STAND_IN))
+    levels = (NAMED, ABSENT, NAMED_ABSENT, STAND_IN)
+    named, absent, named_absent, stand_in = (bare + fullness * (full - bare) for bare, full in levels)
     for slot in (scores.TARGET, scores.RECEPTACLE, scores.CONTAINER, scores.TOGGLE):
         columns = {
             name: scores.STARTS[slot] + at
@@ -75,7 +79,8 @@ def with_inventory(row: Array, network: Network, inventory: Inventory, text: str
             if isinstance(name, str)
         }
         held = {name: at for name, at in columns.items() if name in inventory.own or inventory.slices(name)}
-        row[list(held.values())] += fullness * network.present[list(held.values())]
+        for name, column in held.items():
+            row[column] += fullness * network.present[column] + named * _is_named(name, text)
         before = row.copy()
         for name, column in columns.items():
             if name in held:
@@ -83,7 +88,7 @@ def with_inventory(row: Array, network: Network, inventory: Inventory, text: str
             if name in inventory.stand_ins:
                 row[column] -= stand_in
                 continue
-            row[column] -= named if _is_named(name, f" {text} ") else absent
+            row[column] -= named_absent if _is_named(name, text) else absent
             for other in alike(name) & held.keys():
                 raised = np.inf if other in alike(name, "same") else before[held[other]] + MISTAKEN
                 row[held[other]] = max(row[held[other]], min(raised, before[column]))
@@ -91,7 +96,21 @@ def with_inventory(row: Array, network: Network, inventory: Inventory, text: str
 
 
 def _is_named(name: str, text: str) -> bool:
-    return any(f" {each} " in text or f" {plural(each)} " in text for each in names_of(name))
+    return any(form in f" {text} " for form in _forms(name))
+
+
+@cache
+def _forms(name: str) -> frozenset[str]:
+    return frozenset(f" {form} " for each in names_of(name) for form in (each, f"{each}s", plural(each)))
+
+
+def only_as_asked(row: Array, text: str) -> Array:
+    """Nearly all of ALFRED's eggs are heated or cooled, but only a user who says so wants that."""
+    row = row.copy()
+    for value, cues in phrases()["cues"].items():
+        if not re.search(cues, text):
+            row[scores.COLUMN_VALUES.index(True if value == "sliced" else value)] -= UNASKED
+    return row
 
 
 def _check_wording(goal: str) -> None:

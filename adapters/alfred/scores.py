@@ -54,10 +54,11 @@ def arguments_at(form: int, target: int, receptacle: int) -> Arguments:
 
 @cache
 def valid() -> Array:
-    """Booleans for the table. Only food is sliced, and all tasks but looking end at a receptacle."""
+    """For each cell. Only food is sliced, no mug goes in a mug, and only looking has no receptacle."""
     looks = np.array([form[0] == tasks.LOOK for form in FORMS])
     sliced = np.array([form[-1] for form in FORMS])
     targets = ~sliced[:, None] | np.isin(tasks.TARGETS, tasks.SLICEABLE)
+    targets &= np.array([[form[1] != target for target in tasks.TARGETS] for form in FORMS])
     receptacles = looks[:, None] == (np.arange(WIDTHS[RECEPTACLE]) == 0)
     return targets[:, :, None] & receptacles[:, None, :]
 

@@ -17,6 +17,7 @@ from scenemem.adapters.alfred.plan import TREATMENTS
 from scenemem.adapters.alfred.tasks import Arguments
 from scenemem.evaluation.alfred_robot import Robot, collides, is_done
 from scenemem.evaluation.trial import Conditions, Trial
+from scenemem.model.arrays import Array
 from scenemem.model.errors import NotUnderstood
 from scenemem.sim import grid, support
 from scenemem.sim.actions import Refused
@@ -74,17 +75,19 @@ def attempt_room(
     network: Network,
     on_frame: Callable[[int, int], object] | None = None,
 ) -> list[Attempt]:
-    """Each command, from its goal alone, starts in the room as it was toured and where the tour ended."""
+    """Each command, from its goal alone, starts in the room as it was toured and at the tour's last stop."""
     with Trial(room, conditions, on_frame=on_frame) as trial:
         trial.tour()
         maps = trial.memory.maps(grid.AGENT_RADIUS, grid.AGENT_HEIGHT)
-        return [_attempt(trial, maps, example, network) for example in examples]
+        # AI2-THOR lets an agent stand nearer to some boxes than its radius. That is no place to start.
+        clear = [pose for pose in trial.poses if not collides(room, pose[None, :2, 3])] or trial.poses
+        return [_attempt(trial, maps, clear[-1], example, network) for example in examples]
 
 
-def _attempt(trial: Trial, maps: Maps, example: Example, network: Network) -> Attempt:
+def _attempt(trial: Trial, maps: Maps, start: Array, example: Example, network: Network) -> Attempt:
     room = trial.room
     try:
-        got = ground(trial.memory, example.goal, maps=maps, parser=network)
+        got = ground(trial.memory, example.goal, start=start, maps=maps, parser=network)
     except NotUnderstood:
         return Attempt(room.name, example.goal, parsed=False)
     task = Arguments(got.task_type, got.target, got.receptacle, got.container, got.toggle, got.sliced)

@@ -158,7 +158,8 @@ class Trainer:
     def _padded(self, batch: list[_Text]) -> tuple[Array, Array, list[tuple[int, ...]]]:
         """Words, parts, and for each step its text, its first and last word, and its sub-goal."""
         words = np.full((len(batch), max(text.size() for text in batch)), END)
-        parts, ends = np.zeros_like(words), []
+        parts = np.zeros_like(words)
+        ends: list[tuple[int, ...]] = []
         for row, text in enumerate(batch):
             kept = [index for index in range(len(text.steps)) if self._rng.random() > STEP_DROPOUT]
             numbers, places = joined(text.goal, [text.steps[index] for index in kept])
