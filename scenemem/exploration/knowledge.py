@@ -1,0 +1,100 @@
+"""All that planners read of a memory: its maps, coarse voxels, objects, and where the camera has looked."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from scenemem.exploration.settings import PlannerSettings
+from scenemem.memory import SceneMemory
+from scenemem.model.arrays import Array
+from scenemem.model.box import Box
+from scenemem.model.errors import InputError
+from scenemem.model.graph import SceneObject
+from scenemem.spatial.maps import Maps
+from scenemem.spatial.storey import CELLAR
+from scenemem.spatial.tiles import BASE, LAYER, layer_of
+
+VOXEL = LAYER  # metres: two of the map's columns
+LAYERS = 24  # from the floor to the top of a wall cabinet
+RECENT_FRAMES = 256  # older looks are known by their keyframes
+MOST_LOOKS = 400  # the nearest; it bounds a decision's time
+SAME_LOOK = 0.2  # metres and radians
+
+
+@dataclass(frozen=True, eq=False)
+class Voxels:
+    """Cubes of 0.1 m, as (rows, columns) words with a bit a layer. `corner` is the lowest x, y and z."""
+
+    free: Array
+    solid: Array
+    corner: Array
+
+    @classmethod
+    def of(cls, maps: Maps) -> Self:
+        storey, first = maps._storey, layer_of(maps.floor - LAYER / 2)
+        shift = first - layer_of(maps.floor - CELLAR)
+        free, solid = (_halved(words.view(np.int64)) >> shift for words in (storey.free, storey.solid))
+        return cls(free & ~solid, solid, np.array([*storey.origin, BASE + first * LAYER]))
+
+    def painted(self, boxes: Iterable[Box], margin: float) -> Array:
+        """Words with the bits set that lie in the boxes' bounds."""
+        words = np.zeros_like(self.solid)
+        bounds = np.reshape([box.bounds(margin) for box in boxes], (-1, 2, 3))
+        for (x0, y0, z0), (x1, y1, z1) in (
+            np.rint((bounds - self.corner) / VOXEL).clip(0).astype(int).tolist()
+        ):
+            words[y0:y1, x0:x1] |= (1 << min(z1, LAYERS)) - (1 << min(z0, LAYERS))
+        return words
+
+
+@dataclass(frozen=True, eq=False)
+class Knowledge:
+    """`looks` are (n, 3, 4) camera poses, and `freshness` what is left of each, from 1 down to 0.
+
+    `lens` has the tangents of half the field of view, across and down.
+    """
+
+    maps: Maps
+    voxels: Voxels
+    objects: list[SceneObject]
+    candidates: list[SceneObject]
+    eye: Array
+    lens: tuple[float, float]
+    looks: Array
+    freshness: Array
+
+    @classmethod
+    def of(cls, memory: SceneMemory, settings: PlannerSettings, now: float | None = None) -> Self:
+        maps = memory.maps(settings.radius, settings.height, within=settings.within)
+        with memory._reading() as scene:
+            keyframes, recent = list(scene.keyframes.values()), scene.trail[-RECENT_FRAMES:]
+        if maps.pose is None or not keyframes:
+            raise InputError("the memory has seen no frame; observe one, so that it knows where the robot is")
+        poses = [each.pose[:12] for each in keyframes] + [np.frombuffer(rows) for _, rows in recent]
+        times = np.array([each.timestamp for each in keyframes] + [time for time, _ in recent])
+        looks, eye = np.reshape(poses, (-1, 3, 4)), maps.pose[:3, 3]
+        kept = _distinct(looks, times, eye)
+        ages = np.maximum((times.max() if now is None else now) - times[kept], 0)
+        last = max(keyframes, key=lambda each: each.id)
+        fx, fy, *_ = last.intrinsics
+        lens = last.width / 2 / fx, len(last.thumbnail) / (2 * last.width) / 2 / fy
+        present, doubted = (
+            [o for o in memory.objects(status=s) if o.center] for s in ("present", "candidate")
+        )
+        freshness = np.exp(-math.log(2) * ages / settings.half_life)
+        return cls(maps, Voxels.of(maps), present, doubted, eye, lens, looks[kept], freshness)
+
+
+def _distinct(looks: Array, times: Array, eye: Array) -> Array:
+    """Indices of the latest look from each pose, the nearest first."""
+    latest = np.argsort(-times, kind="stable")
+    keys = np.rint(looks[latest, :, 2:].reshape(-1, 6) / SAME_LOOK).astype(int)
+    kept = latest[np.unique(keys, axis=0, return_index=True)[1]]
+    return kept[np.argsort(np.linalg.norm(looks[kept, :, 3] - eye, axis=1), kind="stable")[:MOST_LOOKS]]
+
+
+def _halved(words: Array) -> Array:
+    return words[::2, ::2] | words[1::2, ::2] | words[::2, 1::2] | words[1::2, 1::2]
