@@ -1,0 +1,34 @@
+"""Equations 9 to 12, from precomputed viewpoints."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from scenemem.learning.policy.settings import Reward
+from scenemem.model.arrays import Array
+
+
+def scores(shows: Array, edges: Array, path: Sequence[int], reward: Reward) -> Array:
+    """p_t (equation 11) at each viewpoint of a path.
+
+    `shows` is (viewpoints, things), and `edges` (n, 2) things or -1. A thing is in the graph once a view has
+    shown it, and an edge once both ends are. Nothing false gets in, so a precision is 1, or 0 for no graph.
+    """
+    first_time = np.array([viewpoint not in path[:step] for step, viewpoint in enumerate(path)])
+    views = (shows[list(path)] & first_time[:, None]).cumsum(axis=0)
+    nodes = views > 0
+    related = np.column_stack([nodes, np.ones(len(path), bool)])[:, edges].all(axis=2)
+
+    def agreement(found: Array) -> Array:
+        return found.sum(axis=1) / max(found.shape[1], 1) + reward.precision * found.any(axis=1)
+
+    similarity = reward.node * agreement(nodes) + agreement(related)
+    diversity = np.minimum(views, reward.counted_views).sum(axis=1)
+    return similarity + reward.diversity * diversity - reward.step * np.arange(len(path))
+
+
+def returns(scores: Array, discount: float) -> Array:
+    """Equation 12, for each step between the scores."""
+    rewards = np.diff(scores)
+    later = np.arange(len(rewards)) - np.arange(len(rewards))[:, None]
+    return np.triu(discount ** np.abs(later)) @ rewards

@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+
+pytest.importorskip("open3d")
+pytest.importorskip("gymnasium")
+
+from scenemem.evaluation.exploration import Judge, evaluate_room, figures, ratio
+from tests.exploration.rooms import room_of, thing, two_rooms
+
+
+def test_recall_is_of_all_that_could_be_seen_and_not_of_what_was():
+    buried = thing("key chain", 2.6, 1.0, (0.04, 0.04, 0.04), 1.0)  # in the wall
+    judge = Judge(two_rooms().with_things(buried), steps=1, curve=True)
+    start = min(judge.starts(None, 0), key=lambda pose: pose.x + pose.y)
+    result = judge.run("random", start, 0)
+    assert result.nodes.true == 3
+    assert "mug" in result.missed
+    assert len(result.found) == 2 and result.found[-1] == result.nodes.right
+
+
+def test_the_expert_finds_everything():
+    report = figures(evaluate_room(Judge(two_rooms()), ["expert"], 2, 0)["expert"])
+    assert (report["node_recall"], report["node_precision"], report["node_recall_ci"]) == (1, 1, [1, 1])
+    assert report["edge_recall"] > 0.5
+
+
+def test_an_empty_room_has_no_shares():
+    report = figures(evaluate_room(Judge(room_of(size=(1.5, 1.5))), ["expert"], 1, 0)["expert"])
+    assert (report["node_recall"], report["path_length"], report["path_length_ci"]) == (None, 0, None)
+
+
+def test_the_interval_is_about_two_standard_errors():
+    values = np.random.default_rng(0).normal(5, 1, 400)
+    mean, (low, high) = ratio(values, np.ones(400))
+    assert low < mean < high
+    assert high - low == pytest.approx(2 * 1.96 / 20, rel=0.15)
