@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from scenemem.formats.files import export_graph, import_graph
     from scenemem.fusion.settings import FusionSettings
     from scenemem.io.sequence import read_sequence
     from scenemem.memory import SceneMemory
@@ -43,6 +44,8 @@ __all__ = [
     "SceneMemoryError",
     "SceneObject",
     "StoreError",
+    "export_graph",
+    "import_graph",
     "read_sequence",
 ]
 
@@ -60,13 +63,15 @@ _HOMES = {
     "Relation": "model.graph",
     "SceneMemory": "memory",
     "SceneObject": "model.graph",
+    "export_graph": "formats.files",
+    "import_graph": "formats.files",
     "read_sequence": "io.sequence",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name == "adapters":
-        return importlib.import_module("scenemem.adapters")
+    if name in ("adapters", "formats"):
+        return importlib.import_module(f"scenemem.{name}")
     if name not in __all__:
         raise AttributeError(f"module 'scenemem' has no attribute {name!r}")
     return getattr(importlib.import_module(f"scenemem.{_HOMES.get(name, 'model.errors')}"), name)

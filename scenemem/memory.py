@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from numbers import Integral
-from typing import Any, Self, get_args
+from pathlib import Path
+from typing import Any, Self, TypeVar, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from scenemem import copying
 from scenemem.fusion import edits, graph_vectors, history, public, rooms, space
 from scenemem.fusion.correction import correct_poses
 from scenemem.fusion.fuse import fuse
@@ -19,11 +21,12 @@ from scenemem.fusion.records import Track
 from scenemem.fusion.scene_map import SceneMap
 from scenemem.fusion.settings import FusionSettings, Preset, resolve
 from scenemem.fusion.sighting import look
-from scenemem.ledger import Change, Ledger, Pending
+from scenemem.ledger import Change, Ledger
 from scenemem.model.arrays import Array, rigid_transform
 from scenemem.model.categories import normalize_category
 from scenemem.model.changes import ChangeSet
 from scenemem.model.detections import Detections
+from scenemem.model.dump import Dump
 from scenemem.model.errors import InputError, ReadOnlyError, StoreError
 from scenemem.model.frame import Frame, unix_seconds
 from scenemem.model.graph import Event, Relation, SceneObject, Snapshot, Status
@@ -34,11 +37,13 @@ from scenemem.perception.consistency import FrameChecker
 from scenemem.spatial.maps import Maps
 from scenemem.spatial.rooms import Room
 from scenemem.store.bolt import BoltStore, check_address, open_store
+from scenemem.store.receipts import Once
 from scenemem.store.schema import schema_text
 
 IN_MEMORY = ":memory:"
 
 Id = int | SceneObject
+T = TypeVar("T")
 
 
 class SceneMemory:
@@ -137,22 +142,11 @@ class SceneMemory:
             raise InputError(f"expected frames or (frame, detections) pairs, got {type(items).__name__}")
         if on_frame is not None and not callable(on_frame):
             raise InputError(f"on_frame must be callable, got {on_frame!r}")
-        count = 0
-        last: Pending | None = None
-        try:
-            for item in items:
-                frame, detections = (
-                    item if isinstance(item, tuple | list) and len(item) == 2 else (item, None)
-                )
-                settled, last = last, self._ledger.submit(self._fusing(frame, detections, (), bookmark))
-                count += 1
-                if settled and on_frame:
-                    on_frame(settled.changes)
-        finally:
-            self._ledger.settle()
-        if last and on_frame:
-            on_frame(last.changes)
-        return count
+        pairs = (
+            item if isinstance(item, tuple | list) and len(item) == 2 else (item, None) for item in items
+        )
+        changes = (self._fusing(frame, detections, (), bookmark) for frame, detections in pairs)
+        return self._ledger.run_all(changes, on_frame)
 
     def _fusing(self, frame: Any, detections: Any, held: Iterable[Id], bookmark: str | None) -> Change:
         self._require_writable()
@@ -165,7 +159,8 @@ class SceneMemory:
         carried = [_number(each) for each in held]
         if self._checker is not None:
             self._checker.check(frame)
-        view = look(frame, self._detections(frame, detections), self.settings)
+        found = self._detections(frame, detections)
+        view = look(frame, found, self.settings)
         if carried:
             self._ledger.current()
 
@@ -175,7 +170,8 @@ class SceneMemory:
                 edits.advance_bookmark(scene, bookmark)
             return self._relating.note_frame(scene, view, fuse(scene, view, in_hand, self.settings))
 
-        return change
+        labels = None if found is None else tuple(found.labels)
+        return Once(change, key=(frame.timestamp, frame.pose.tobytes(), labels, bookmark))
 
     def _detections(self, frame: Frame, given: Any) -> Detections | None:
         found = frame.detections if given is None else given
@@ -319,6 +315,12 @@ class SceneMemory:
             self._ledger.current()
         return rows
 
+    def consistent(self, read: Callable[[], T]) -> T:
+        """Call `read`, whose queries then all see one revision. It must not write, and may be called again."""
+        self._require_open()
+        self._store()
+        return self._ledger.consistent(read)
+
     # Editing
 
     def add(
@@ -390,6 +392,27 @@ class SceneMemory:
         self._require_writable()
         self._ledger.clear()
         self._checker = self._checker and FrameChecker()
+
+    # Copying
+
+    def dump(self) -> Dump:
+        """All of this scene at one revision, for `restore`. `sm.export_graph` writes it to a file."""
+        self._require_open()
+        return copying.dump(self._ledger)
+
+    def restore(self, dump: Dump, *, replace: bool = False) -> None:
+        """Become the dumped scene, in one transaction. A scene that is not empty needs `replace`."""
+        self._require_writable()
+        if not isinstance(dump, Dump):
+            raise InputError(
+                "expected what dump() returns; sm.import_graph reads files, and a backup just opens"
+            )
+        copying.restore(self._ledger, dump, self.scene, overwrite=replace)
+
+    def backup(self, folder: str | os.PathLike[str]) -> Path:
+        """Copy all scenes to a new folder, which opens as a memory. Writers may go on meanwhile."""
+        self._require_open()
+        return copying.backup(self._ledger, self.scene, folder)
 
     def _edit(self, change: Change) -> ChangeSet:
         self._require_writable()

@@ -40,7 +40,7 @@ def blaming(where: object) -> Iterator[None]:
         yield
     except FileNotFoundError:
         raise InputError(f"{where} is missing") from None
-    except UnicodeDecodeError:
+    except UnicodeError:
         raise InputError(f"{where} is not UTF-8 text") from None
     except (InputError, OSError, msgspec.MsgspecError) as error:
         raise InputError(f"{where}: {getattr(error, 'strerror', None) or error}") from None

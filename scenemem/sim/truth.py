@@ -43,13 +43,13 @@ def true_edges(room: Room) -> frozenset[Edge]:
         for id, t in enumerate(map(support.drawn_out, room.things))
     ]
     ends: list[str | Structure] = [thing.name for thing in room.things]
-    for category, box in _surfaces(room):
+    for category, box in surfaces(room):
         bodies.append(Body(len(bodies), category, box, no_points, 0.0))
         ends.append(Structure(category))
     return frozenset(Edge(ends[r.subject], r.predicate, ends[r.object]) for r in relate_all(bodies))
 
 
-def _surfaces(room: Room) -> Iterator[tuple[str, Box]]:
+def surfaces(room: Room) -> Iterator[tuple[str, Box]]:
     """As a memory has them: a wall comes once for each side that faces floor, with its y axis that way."""
     for category, box in room.structure():
         if category != "wall":

@@ -37,7 +37,7 @@ def contents(tx: Transaction, scene: str, head: dict[str, Any]) -> StoredScene:
     properties = {key: value for key, value in head.items() if key not in BOOKKEEPING}
     if head.get("clearing"):
         return StoredScene(head["revision"], properties, [], [], {}, [])
-    nodes = [_node(*row) for row in tx.run(statement("store/nodes"), scene=scene)]
+    nodes = [stored_node(*row) for row in tx.run(statement("store/nodes"), scene=scene)]
     edges = tx.run(statement("store/edges"), scene=scene, own_types=RELATIONSHIP_TYPES).values()
     records = tx.run(statement("store/records"), scene=scene).values()
     return StoredScene(
@@ -50,7 +50,7 @@ def contents(tx: Transaction, scene: str, head: dict[str, Any]) -> StoredScene:
     )
 
 
-def _node(labels: list[str], properties: dict[str, Any]) -> StoredNode | None:
+def stored_node(labels: list[str], properties: dict[str, Any]) -> StoredNode | None:
     """None for a node whose label a user has taken away."""
     label = next((label for label in NODE_LABELS if label in labels), None)
     del properties["scene"]

@@ -87,13 +87,13 @@ def _edges(edges: Sequence[EdgeChange]) -> Iterator[Batch]:
     for edge in edges:
         ends = {"subject": edge.subject, "object": edge.object}
         if edge.operation in (Operation.REMOVE, Operation.REPLACE):
-            removed.append(ends | {"type": _type(edge.previous_predicate or edge.predicate)})
+            removed.append(ends | {"type": relationship_type(edge.previous_predicate or edge.predicate)})
         if edge.operation in (Operation.ADD, Operation.REPLACE):
-            added[_type(edge.predicate)].append(
+            added[relationship_type(edge.predicate)].append(
                 ends | {"family": edge.family, "name": edge.predicate, "confidence": edge.confidence}
             )
         if edge.operation is Operation.UPDATE:
-            updated.append(ends | {"type": _type(edge.predicate), "confidence": edge.confidence})
+            updated.append(ends | {"type": relationship_type(edge.predicate), "confidence": edge.confidence})
     yield statement("writes/remove_edges"), removed
     yield statement("writes/update_edges"), updated
     for kind, rows in added.items():
@@ -103,7 +103,7 @@ def _edges(edges: Sequence[EdgeChange]) -> Iterator[Batch]:
         )
 
 
-def _type(predicate: str) -> str:
+def relationship_type(predicate: str) -> str:
     return _TYPES.get(predicate, NAMED_TYPE)
 
 

@@ -1,0 +1,2 @@
+CREATE (n)
+RETURN elementId(n) AS element

@@ -1,0 +1,2 @@
+CREATE (n:$($label))
+RETURN elementId(n) AS element

@@ -1,0 +1,3 @@
+UNWIND $ids AS id
+MATCH (n:SceneMem {scene: $scene, id: id})
+RETURN id, elementId(n) AS element

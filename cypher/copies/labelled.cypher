@@ -1,0 +1,3 @@
+MATCH (n:$($label))
+WHERE NOT n:SceneMem
+RETURN n

@@ -1,0 +1,3 @@
+MATCH (n) WHERE elementId(n) = $element
+SET n:$($label)
+RETURN elementId(n) AS element

@@ -1,0 +1,2 @@
+MATCH (n) WHERE elementId(n) = $element
+SET n += $properties

@@ -1,0 +1,3 @@
+MATCH (n)
+WHERE none(label IN labels(n) WHERE label STARTS WITH 'SceneMem')
+RETURN n
