@@ -2,8 +2,11 @@
 
 import typer
 
+from scenemem.cli.eval.alfred import alfred
+from scenemem.cli.eval.exploration import exploration
 from scenemem.cli.eval.fusion import fusion
 from scenemem.cli.eval.questions import questions
+from scenemem.cli.eval.relations import relations
 from scenemem.cli.eval.rooms import rooms
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
@@ -16,4 +19,7 @@ def _eval() -> None:
 
 app.command()(fusion)
 app.command()(questions)
+app.command()(relations)
 app.command()(rooms)
+app.command()(alfred)
+app.command()(exploration)

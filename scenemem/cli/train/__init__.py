@@ -2,6 +2,9 @@
 
 import typer
 
+from scenemem.cli.train.alfred import alfred
+from scenemem.cli.train.lsgpn import lsgpn
+from scenemem.cli.train.policy import policy
 from scenemem.cli.train.segmenter import segmenter
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
@@ -13,3 +16,6 @@ def _train() -> None:
 
 
 app.command()(segmenter)
+app.command()(lsgpn)
+app.command()(alfred)
+app.command()(policy)
