@@ -5,6 +5,7 @@ import typer
 from scenemem.cli.eval.alfred import alfred
 from scenemem.cli.eval.exploration import exploration
 from scenemem.cli.eval.fusion import fusion
+from scenemem.cli.eval.nodis import nodis
 from scenemem.cli.eval.questions import questions
 from scenemem.cli.eval.relations import relations
 from scenemem.cli.eval.rooms import rooms
@@ -23,3 +24,4 @@ app.command()(relations)
 app.command()(rooms)
 app.command()(alfred)
 app.command()(exploration)
+app.command()(nodis)

@@ -4,6 +4,7 @@ import typer
 
 from scenemem.cli.train.alfred import alfred
 from scenemem.cli.train.lsgpn import lsgpn
+from scenemem.cli.train.nodis import nodis
 from scenemem.cli.train.policy import policy
 from scenemem.cli.train.segmenter import segmenter
 
@@ -19,3 +20,4 @@ app.command()(segmenter)
 app.command()(lsgpn)
 app.command()(alfred)
 app.command()(policy)
+app.command()(nodis)
