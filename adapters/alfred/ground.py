@@ -20,7 +20,7 @@ from scenemem.adapters.alfred.plan import TREATMENTS, Planner
 from scenemem.adapters.alfred.tasks import Arguments
 from scenemem.adapters.questions.graph import Graph, Item
 from scenemem.adapters.questions.viewpoint import read_viewpoint
-from scenemem.adapters.questions.vocabulary import read_vocabulary
+from scenemem.adapters.questions.vocabulary import read_vocabulary, remember
 from scenemem.model.errors import InputError
 from scenemem.model.frame import Frame
 from scenemem.spatial.maps import Maps
@@ -52,7 +52,9 @@ def ground(
     """
     steps, here = _checked(command, steps), None if start is None else _point(start)
     network, graph = parser or shipped(), Graph(memory)
-    inventory = inventory_of(read_vocabulary(graph).categories)
+    vocabulary = memory.consistent(lambda: read_vocabulary(Graph(memory)))
+    remember(memory, vocabulary)
+    inventory = inventory_of(vocabulary.categories)
     arguments, confidence = parse(network, command, steps, inventory)
     roles: tuple[Role, ...] = ("target", "receptacle", "container", "toggle")
     classes = {role: name for role in roles if (name := getattr(arguments, role))}
