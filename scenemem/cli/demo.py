@@ -13,9 +13,10 @@ import typer
 
 from scenemem.cli.options import Database, Json, Scene, User, open_memory
 from scenemem.cli.output import print_json, print_table, printable
+from scenemem.cli.view import show
 from scenemem.cypher import statement
 from scenemem.model.changes import NodeChange, Operation
-from scenemem.model.errors import InputError
+from scenemem.model.errors import InputError, require
 
 if TYPE_CHECKING:
     from scenemem.io.recording import Recording
@@ -56,6 +57,7 @@ def demo(
             metavar="[MEMORY]", show_default=False, help="A folder or a Neo4j URI, to keep the memory."
         ),
     ] = TEMPORARY,
+    view: Annotated[bool, typer.Option("--view", help="Then show it in the browser.")] = False,
     scene: Scene = "default",
     database: Database = None,
     user: User = None,
@@ -64,17 +66,25 @@ def demo(
     """Build a memory of a small kitchen, ask it questions and query it."""
     from scenemem.io.sequence import read_sequence
 
+    if view:
+        require("viser", "view")
     frames = read_sequence(RECORDING)
     if not as_json:
         typer.echo(f"Fusing {len(frames)} RGB-D frames of a simulated kitchen, with a detector's mistakes.")
         typer.echo("(A first run compiles its kernels, which takes a little while.)")
     with open_memory(memory, scene, database, user) as opened:
         report = _report(opened, _fuse(opened, frames))
-    if as_json:
-        print_json(report)
-        return
-    _print_operations(report)
-    _print_answers(report)
+        if as_json:
+            print_json(report)
+        else:
+            _print_operations(report)
+            _print_answers(report)
+            _print_next(memory, scene, database, user)
+        if view:
+            show(opened)
+
+
+def _print_next(memory: str, scene: str, database: str | None, user: str | None) -> None:
     if memory == TEMPORARY:
         typer.echo("\nTo keep this memory and ask your own questions: scenemem demo kitchen.scenemem")
     else:

@@ -24,7 +24,7 @@ STOREY_GAP = 1.8  # metres between floors; less is a step or a stage
 MOST_NAMES = 120
 # Pixels.
 MARGIN = 44
-NAME_SIZE, NAME_HEIGHT = 12, 17
+NAME_SIZE, NAME_HEIGHT = 14, 19
 SMALLEST = 6  # a fork is still a dot
 LARGE = 45  # a name may cover part of an object this wide
 NEIGHBOURLY = 110  # like objects this near share one name
@@ -73,7 +73,7 @@ class Plan:
 
     def __init__(self, level: Level, side: float, points: Points) -> None:
         boxes = [*level.floors, *level.walls, *(box for _, box in level.objects)]
-        corners = [corner[:2] for box in boxes for corner in box.bounds()]
+        corners: list[Sequence[float]] = [corner[:2] for box in boxes for corner in box.bounds()]
         corners += [room.footprint.extent[end::2] for room in level.rooms for end in (0, 1)]
         low, high = np.min(corners, axis=0), np.max(corners, axis=0)
         span = np.maximum(high - low, max(0.4 * (high - low).max(), 1.0))

@@ -17,7 +17,7 @@ MOST_CATEGORIES = 30  # listed in a notebook
 # Pixels.
 PLAN_SIDES = (720, 1000)  # least and most
 TOP, GUTTER = 62, 20
-HEADING_SIZE, NOTE_SIZE = 17, 12.5
+HEADING_SIZE, NOTE_SIZE = 20, 14
 
 
 def sheet(snapshot: Snapshot, rooms: Sequence[Room], points: Points) -> Canvas:
@@ -62,6 +62,6 @@ def notebook_html(scene: str, snapshot: Snapshot, rooms: Sequence[Room], points:
 
 def _heading(canvas: Canvas, x: float, y: float, title: str, note: str) -> None:
     part = Canvas(text_width(note, NOTE_SIZE), TOP)
-    part.text(0, 32, title, HEADING_SIZE)
+    part.text(0, 30, title, HEADING_SIZE)
     part.text(0, 54, note, NOTE_SIZE, MUTED)
     canvas.paste(part, x, y)

@@ -15,8 +15,8 @@ from scenemem.spatial.rooms import Room
 DEEPEST = 5  # a taller pile is summed up
 ROWS_A_COLUMN, MOST_COLUMNS = 36, 3
 # Pixels.
-ROW, PILL, NAME_SIZE, EDGE_SIZE = 26, 21, 13, 10.5
-BEND = 34
+ROW, PILL, NAME_SIZE, EDGE_SIZE = 28, 23, 15, 11.5
+BEND = 24
 
 
 @dataclass
@@ -139,7 +139,8 @@ def _pruned(node: Node, rows: int) -> Node:
 
 def _drawn(root: Node) -> Canvas:
     """Left to right. The nodes of one depth start at one x, after the longest predicate."""
-    starts, level, x = [], [root], 0.0
+    starts: list[tuple[float, float]] = []
+    level, x = [root], 0.0
     while level:
         gap = max(text_width(node.predicate, EDGE_SIZE) + 12 for node in level) if starts else 0.0
         starts.append((x, x + gap))
