@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-EXAMPLES = sorted((ROOT / "examples").glob("*.py"))
+NOT_RUN = {"ros2_node.py"}  # it needs ROS 2 and a robot
+EXAMPLES = sorted(path for path in (ROOT / "examples").glob("*.py") if path.name not in NOT_RUN)
 PRINTS = {"own_arrays.py": "book lying_on table"}
 
 

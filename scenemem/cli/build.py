@@ -24,7 +24,12 @@ NO_SEGMENTER = "none"
 
 def build(
     memory: Memory,
-    recording: Annotated[Path, typer.Argument(metavar="RECORDING", help="A folder of posed RGB-D frames.")],
+    recording: Annotated[
+        Path,
+        typer.Argument(
+            metavar="RECORDING", help="A folder of posed RGB-D frames, a ROS bag or a phone's scan."
+        ),
+    ],
     segmenter: Annotated[
         str | None,
         typer.Option(
@@ -54,6 +59,12 @@ def build(
     poses: source.Poses = None,
     camera_axes: source.CameraAxes = None,
     pose_scale: source.PoseScale = None,
+    depth_topic: source.DepthTopic = None,
+    depth_info_topic: source.InfoTopic = None,
+    color_topic: source.ColorTopic = None,
+    color_info_topic: source.InfoTopic = None,
+    world_frame: source.WorldFrame = None,
+    camera_frame: source.CameraFrame = None,
     check: Annotated[bool, typer.Option(help="Check that frames agree and the floor is level.")] = True,
     preset: Annotated[str, typer.Option(help="How frames are fused: default or paper.")] = "default",
     scene: Scene = "default",
@@ -73,6 +84,12 @@ def build(
         poses=poses,  # type: ignore[arg-type]
         camera_axes=camera_axes,  # type: ignore[arg-type]
         pose_scale=pose_scale,
+        depth_topic=depth_topic,
+        color_topic=color_topic,
+        depth_info_topic=depth_info_topic,
+        color_info_topic=color_info_topic,
+        world_frame=world_frame,
+        camera_frame=camera_frame,
     )
     if check:
         check_recording(whole)

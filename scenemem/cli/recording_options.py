@@ -17,6 +17,17 @@ Poses = Annotated[
 ]
 CameraAxes = Annotated[str | None, typer.Option(metavar="AXES", help="opencv (default) or opengl.")]
 PoseScale = Annotated[float | None, typer.Option(help="Pose units in a metre, if not 1.")]
+DepthTopic = Annotated[str | None, typer.Option(metavar="TOPIC", help="A bag's depth, if it has several.")]
+ColorTopic = Annotated[str | None, typer.Option(metavar="TOPIC", help="A bag's colour images, or none.")]
+InfoTopic = Annotated[
+    str | None, typer.Option(metavar="TOPIC", help="Their CameraInfo, if it is not beside the images.")
+]
+WorldFrame = Annotated[
+    str | None, typer.Option(metavar="FRAME", help="A bag's fixed frame. By default map, else the top of tf.")
+]
+CameraFrame = Annotated[
+    str | None, typer.Option(metavar="FRAME", help="The depth camera's optical frame, if not the images'.")
+]
 Stride = Annotated[int, typer.Option(min=1, metavar="N", help="Take every Nth frame.")]
 
 

@@ -1,8 +1,11 @@
 """Image files: finding, pairing, checking and decoding them."""
 
+import io
 import os
 import re
-from collections.abc import Collection, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
 
@@ -11,7 +14,7 @@ from PIL import Image
 
 from scenemem.io.text import blaming
 from scenemem.model.arrays import Array
-from scenemem.model.errors import InputError
+from scenemem.model.errors import InputError, SceneMemoryError
 
 FrameNumber = tuple[Decimal, ...]
 
@@ -19,6 +22,32 @@ DEPTH_SUFFIXES = (".png", ".pgm", ".tif", ".tiff", ".npy")
 COLOR_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp")
 _END_MARKS = (b"IEND\xaeB`\x82", b"\xff\xd9")  # PNG, JPEG
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
+
+
+class Packed(ABC):
+    """An image within a bag, a zip or a video. Its `str` says where."""
+
+    __slots__ = ()
+
+    @abstractmethod
+    def pixels(self) -> Array: ...
+
+    def check(self) -> None:  # noqa: B027 (most are checked as they are listed)
+        """Refuse it if it is missing or truncated."""
+
+
+Picture = Path | Packed
+
+
+@contextmanager
+def damage(advice: str = "") -> Iterator[None]:
+    """Around other libraries' decoders, which raise all manner of errors on damaged files."""
+    try:
+        yield
+    except (FileNotFoundError, PermissionError, SceneMemoryError):
+        raise
+    except Exception as error:
+        raise InputError(f"truncated or damaged ({str(error) or type(error).__name__}){advice}") from None
 
 
 def numbered(folder: Path, suffixes: Collection[str], pattern: str = "*") -> dict[FrameNumber, Path]:
@@ -52,8 +81,11 @@ def require_same_frames(*kinds: Mapping[FrameNumber, Path]) -> None:
             raise InputError(f"{sibling.with_stem(stem)} is missing: it belongs with {partner}")
 
 
-def require_whole(path: Path) -> None:
+def require_whole(path: Picture) -> None:
     """Refuse a missing or truncated image. One that ends as its format should need not be decoded."""
+    if isinstance(path, Packed):
+        path.check()
+        return
     with blaming(path), path.open("rb") as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - 8))
         if file.read().endswith(_END_MARKS):
@@ -61,22 +93,24 @@ def require_whole(path: Path) -> None:
     read_pixels(path)
 
 
-def read_pixels(path: Path, mode: str | None = None) -> Array:
+def read_pixels(path: Picture, mode: str | None = None) -> Array:
     with blaming(path):
-        try:
+        if isinstance(path, Packed):
+            return path.pixels()
+        with damage():
             if path.suffix.lower() == ".npy":
                 return np.load(path, allow_pickle=False)
-            with Image.open(path) as image:
-                return np.asarray(image if mode in (None, image.mode) else image.convert(mode))
-        except (FileNotFoundError, PermissionError):
-            raise
-        except (OSError, ValueError, EOFError, SyntaxError, Image.DecompressionBombError) as error:
-            raise InputError(f"truncated or damaged ({error})") from None
+            return decode(path.read_bytes(), mode)
 
 
-def read_depth(path: Path) -> Array:
+def decode(data: bytes, mode: str | None = None) -> Array:
+    with damage(), Image.open(io.BytesIO(data)) as image:
+        return np.asarray(image if mode in (None, image.mode) else image.convert(mode))
+
+
+def read_depth(path: Picture) -> Array:
     depth = read_pixels(path)
     if depth.dtype == np.uint8:
         raise InputError(f"{path} has 8 bits a channel, so it is a picture of depth; depth needs 16 bits")
     # Pillow widens 16-bit PGM; narrowed again, its saturated pixels count as no reading.
-    return depth.astype(np.uint16) if path.suffix.lower() == ".pgm" else depth
+    return depth.astype(np.uint16) if str(path).lower().endswith(".pgm") else depth

@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scenemem.io.axes import Up
-from scenemem.io.images import FrameNumber
+from scenemem.io.images import FrameNumber, Picture
 from scenemem.model.arrays import Array, numeric
 from scenemem.model.errors import InputError
 
 PoseDirection = Literal["camera-to-world", "world-to-camera"]
 CameraAxes = Literal["opencv", "opengl"]
 
+ASPECT_TOLERANCE = 0.02  # sides are rounded when an image is scaled; more than this means a crop
 NOMINAL_FRAME_RATE = 30.0  # Hz, that of the cameras behind the public sets that keep no clock
 
 
@@ -40,11 +41,12 @@ class Conventions:
 class Entry:
     """One frame's files, and its pose as the source gives it. With no pose, the frame is skipped."""
 
-    depth: Path
+    depth: Picture
     pose: Array | None
     timestamp: float
-    color: Path | None = None
+    color: Picture | None = None
     detections: Path | None = None
+    cameras: tuple[Array, Array] | None = None  # depth's and colour's 3x3, where they change with the focus
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,14 @@ def camera_matrix(name: str, value: ArrayLike) -> Array:
     if len(numbers) not in (9, 16):
         raise InputError(f"{name} must be fx, fy, cx, cy or a 3x3 matrix, got {len(numbers)} numbers")
     return numbers.reshape(3 if len(numbers) == 9 else 4, -1)[:3, :3].copy()
+
+
+def resized_camera(camera: Array, stated: tuple[int, ...], shape: tuple[int, ...]) -> Array:
+    """The 3x3 of an image of the `stated` height and width, once that is scaled to `shape`."""
+    y, x = shape[0] / stated[0], shape[1] / stated[1]
+    if abs(x - y) > ASPECT_TOLERANCE * x:
+        raise InputError(f"the camera is for {stated[1]}x{stated[0]}, but the image is {shape[1]}x{shape[0]}")
+    return np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]]) @ camera
 
 
 def nearby(folder: Path, name: str) -> Path | None:

@@ -9,7 +9,7 @@ from typing import overload
 
 import numpy as np
 
-from scenemem.io.images import read_depth, read_pixels
+from scenemem.io.images import Packed, read_depth, read_pixels
 from scenemem.io.listing import Entry
 from scenemem.io.masks import read_detections
 from scenemem.io.text import blaming
@@ -97,6 +97,10 @@ class Recording(Sequence[Frame]):
         whole = set(spread(len(self), FINGERPRINT_FRAMES))
         for index, entry in enumerate(self.entries):
             digest.update((np.round(np.asarray(entry.pose), 6) + 0.0).tobytes())
+            if isinstance(entry.depth, Packed):
+                digest.update(f"{entry.timestamp:.3f}".encode())
+                digest.update(read_depth(entry.depth).tobytes() if index in whole else b"")
+                continue
             with blaming(entry.depth):
                 size = entry.depth.stat().st_size
                 digest.update(f"{entry.timestamp:.3f} {size}".encode())
@@ -120,18 +124,19 @@ class Recording(Sequence[Frame]):
     def _frame(self, entry: Entry) -> Frame:
         assert entry.pose is not None
         calibration = self.calibration
+        intrinsics, color_intrinsics = entry.cameras or (calibration.intrinsics, calibration.color_intrinsics)
         depth = read_depth(entry.depth)
         color = None if entry.color is None else read_pixels(entry.color, "RGB")
         detections = None if entry.detections is None else read_detections(entry.detections)
         with blaming(entry.depth):
             frame = Frame(
                 depth,
-                calibration.intrinsics,
+                intrinsics,
                 calibration.pose(entry.pose),
                 color,
                 entry.timestamp,
                 depth_scale=calibration.depth_scale,
-                color_intrinsics=calibration.color_intrinsics,
+                color_intrinsics=color_intrinsics,
                 depth_to_color=calibration.depth_to_color,
                 detections=detections,
                 source_to_world=self.source_to_world,

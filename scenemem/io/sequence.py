@@ -14,17 +14,20 @@ from numpy.typing import ArrayLike
 from scenemem.io.axes import Up, levelling, up_vector
 from scenemem.io.description import DESCRIPTION_FILE, Description, read_description
 from scenemem.io.images import read_depth, require_whole
-from scenemem.io.layouts import plain, redwood, replica, scannet, seven_scenes, tum
+from scenemem.io.layouts import plain, record3d, redwood, replica, ros_bag, scannet, seven_scenes, stray, tum
 from scenemem.io.listing import CameraAxes, Conventions, Entry, Listing, PoseDirection, camera_matrix
 from scenemem.io.masks import check_detections
 from scenemem.io.recording import Calibration, Recording, spread
+from scenemem.io.ros.topics import Names
 from scenemem.io.writer import write_sequence
 from scenemem.model.arrays import Array, finite, numeric
 from scenemem.model.errors import InputError
 
 __all__ = ["Recording", "read_sequence", "write_sequence"]
 
-LAYOUTS = (tum, seven_scenes, replica, scannet, plain, redwood)  # the first that matches is taken
+# The first that matches is taken.
+LAYOUTS = (tum, seven_scenes, replica, scannet, plain, stray, redwood, record3d, ros_bag)
+FILE_LAYOUTS = (record3d, ros_bag)
 UP_SAMPLE_FRAMES = 24
 
 _ASK = {
@@ -45,10 +48,16 @@ def read_sequence(
     poses: PoseDirection | None = None,
     camera_axes: CameraAxes | None = None,
     pose_scale: float | None = None,
+    depth_topic: str | None = None,
+    color_topic: str | None = None,
+    depth_info_topic: str | None = None,
+    color_info_topic: str | None = None,
+    world_frame: str | None = None,
+    camera_frame: str | None = None,
     start: int = 0,
     stride: int = 1,
 ) -> Recording:
-    """The frames of a TUM RGB-D, 7-Scenes, Redwood, Replica, ScanNet or plain recording, z up, in metres.
+    """The frames of a public data set, a ROS bag, a phone's scan or a plain recording, z up, in metres.
 
     Options override the folder's `recording.json`, which overrides what the layout states. What none of them
     states is asked for. Missing and truncated files are refused here, before the first frame.
@@ -61,6 +70,10 @@ def read_sequence(
         poses: which way the poses map; camera-to-world by default.
         camera_axes: `"opencv"` (y down, z forward), the default, or `"opengl"` (y up, z backward).
         pose_scale: pose units in a metre; 1 by default.
+        depth_topic, color_topic: a bag's images, if it has several. `color_topic="none"` leaves colour out.
+        depth_info_topic, color_info_topic: their `CameraInfo`, if it does not stand beside them.
+        world_frame: a bag's fixed frame; by default `map`, or else the top of the tf tree.
+        camera_frame: the optical frame of its depth camera, if the images name another.
         start, stride: take every `stride`-th tracked frame, from the `start`-th on.
     """
     for name, value, least in (("start", start, 0), ("stride", stride, 1)):
@@ -68,13 +81,19 @@ def read_sequence(
             raise InputError(f"{name} must be a whole number of at least {least}, got {value!r}")
     folder = Path(path).expanduser()
     layout = _layout_of(folder)
-    listing = layout.read(folder)
+    names = Names(depth_topic, color_topic, depth_info_topic, color_info_topic, world_frame, camera_frame)
+    if layout is not ros_bag and names != Names():
+        raise InputError(f"topics and frames are for a ROS bag, but {folder} has the {layout.NAME} layout")
+    listing = ros_bag.read(folder, names) if layout is ros_bag else layout.read(folder)
     tracked = _tracked(folder, listing)
     description = read_description(folder)
     options = Conventions(
         intrinsics, depth_scale, up, color_intrinsics, depth_to_color, poses, camera_axes, pose_scale
     )
-    conventions = _settled(folder, listing, description.conventions.overridden_by(options), tracked[0])
+    given = description.conventions.overridden_by(options)
+    if given.intrinsics is not None or given.color_intrinsics is not None:
+        tracked = tuple(replace(entry, cameras=None) for entry in tracked)
+    conventions = _settled(folder, listing, given, tracked[0])
     calibration = _calibration(conventions, description)
     skipped = len(listing.entries) - len(tracked)
     whole = Recording(folder, layout.NAME, tracked, calibration, skipped, listing.has_clock)
@@ -87,8 +106,11 @@ def read_sequence(
 
 def _layout_of(folder: Path) -> ModuleType:
     if not os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir raises where access is denied)
-        problem = "is a file" if os.path.lexists(folder) else "does not exist"
-        raise InputError(f"{folder} {problem}; a recording is a folder")
+        problem = "is a file" if os.path.exists(folder) else "does not exist"  # noqa: PTH110
+        for layout in FILE_LAYOUTS if problem == "is a file" else ():
+            if layout.matches(folder):
+                return layout
+        raise InputError(f"{folder} {problem}; a recording is a folder, or a .bag, .mcap, .db3 or .r3d file")
     if not os.access(folder, os.R_OK | os.X_OK):
         raise InputError(f"{folder}: permission denied")
     for layout in LAYOUTS:
@@ -97,7 +119,8 @@ def _layout_of(folder: Path) -> ModuleType:
     inside = [
         child.name
         for child in sorted(folder.iterdir())[:100]
-        if child.is_dir() and os.access(child, os.X_OK) and any(layout.matches(child) for layout in LAYOUTS)
+        if os.access(child, os.X_OK if child.is_dir() else os.R_OK)
+        and any(layout.matches(child) for layout in (LAYOUTS if child.is_dir() else FILE_LAYOUTS))
     ]
     if inside:
         raise InputError(f"{folder} is not a recording but holds some; name one of: {', '.join(inside[:10])}")
@@ -128,7 +151,8 @@ def _settled(folder: Path, listing: Listing, given: Conventions, first: Entry) -
     if unknown := [ask for name, ask in _ASK.items() if getattr(conventions, name) is None]:
         raise InputError(
             f"{folder} does not state its {' or '.join(unknown)}; "
-            f"pass {'it' if len(unknown) == 1 else 'them'} as options or in {DESCRIPTION_FILE}"
+            f"pass {'it' if len(unknown) == 1 else 'them'} as options"
+            + (f" or in {DESCRIPTION_FILE}" if folder.is_dir() else "")
         )
     return conventions
 

@@ -43,6 +43,8 @@ def blaming(where: object) -> Iterator[None]:
     except UnicodeError:
         raise InputError(f"{where} is not UTF-8 text") from None
     except (InputError, OSError, msgspec.MsgspecError) as error:
+        if str(error).startswith(f"{where}"):
+            raise InputError(str(error)) from None
         raise InputError(f"{where}: {getattr(error, 'strerror', None) or error}") from None
 
 
@@ -61,12 +63,12 @@ def read_rows(path: Path) -> list[Row]:
     """The lines that hold something, split at spaces, tabs, commas or semicolons."""
     rows = []
     for number, line in enumerate(read_text(path).splitlines(), 1):
-        content = _COMMENT.sub("", line).strip().rstrip(",; \t")
+        content = _COMMENT.sub("", line).replace('"', "").strip().rstrip(",; \t")
         where = f"{path}, line {number}"
         if _DECIMAL_COMMA.search(content):
             raise InputError(f"{where}: its commas look like decimal marks; write 0.5, not 0,5")
         if content:
-            rows.append(Row(where, [word.strip('"') for word in _SEPARATOR.split(content)]))
+            rows.append(Row(where, _SEPARATOR.split(content)))
     return rows
 
 

@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from scenemem.io.listing import Conventions, Entry, Listing
 from scenemem.io.poses import read_trajectory, require_pose_count
 from scenemem.io.text import blaming, read_rows, read_text
+from scenemem.io.timeline import nearest, pose_at
 from scenemem.model.arrays import Array
 from scenemem.model.errors import InputError
 from scenemem.model.frame import unix_seconds
@@ -16,8 +16,7 @@ from scenemem.model.frame import unix_seconds
 NAME = "TUM RGB-D"
 SIGN = "depth.txt and groundtruth.txt"
 
-MAX_TIME_DIFFERENCE = 0.02  # s between stamps of one moment, as in the benchmark's own association
-MAX_POSE_GAP = 0.1  # s; over a longer gap the tracker was lost, and interpolating would invent a pose
+MAX_POSE_GAP = 0.1  # s; its motion capture runs at 100 Hz
 # fx, fy, cx, cy of the colour cameras, to which the benchmark registered its depth.
 FREIBURG_INTRINSICS = {
     "1": (517.3, 516.5, 318.6, 255.3),
@@ -40,7 +39,7 @@ def read(folder: Path) -> Listing:
     color_times = np.array([time for time, _ in colors])
     entries = []
     for (listed, depth), (time, pose) in zip(depths, _poses(folder, depths), strict=True):
-        match = _nearest(color_times, listed)
+        match = nearest(color_times, listed)
         if colors and match is None:
             entries.append(Entry(depth, None, time))
         else:
@@ -82,28 +81,4 @@ def _poses(folder: Path, depths: Images) -> list[tuple[float, Array | None]]:
         # Key frames: the lists hold row numbers in place of times.
         require_pose_count(path, len(trajectory), len(depths))
         return trajectory
-    return [(time, _pose_at(times, poses, time)) for time, _ in depths]
-
-
-def _nearest(times: Array, time: float) -> int | None:
-    after = int(np.searchsorted(times, time))
-    around = [index for index in (after - 1, after) if 0 <= index < len(times)]
-    close = [index for index in around if abs(times[index] - time) <= MAX_TIME_DIFFERENCE]
-    return min(close, key=lambda index: abs(times[index] - time), default=None)
-
-
-def _pose_at(times: Array, poses: list[Array | None], time: float) -> Array | None:
-    after = int(np.searchsorted(times, time))
-    if 0 < after < len(times) and (gap := times[after] - times[after - 1]) <= MAX_POSE_GAP:
-        first, second = poses[after - 1], poses[after]
-        if first is not None and second is not None:
-            return _between(first, second, (time - times[after - 1]) / gap)
-    nearest = _nearest(times, time)
-    return None if nearest is None else poses[nearest]
-
-
-def _between(first: Array, second: Array, share: float) -> Array:
-    turn = Rotation.from_matrix(first[:3, :3].T @ second[:3, :3]).as_rotvec()
-    pose = first + share * (second - first)
-    pose[:3, :3] = first[:3, :3] @ Rotation.from_rotvec(share * turn).as_matrix()
-    return pose
+    return [(time, pose_at(times, poses, time, MAX_POSE_GAP)) for time, _ in depths]
