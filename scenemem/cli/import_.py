@@ -13,7 +13,7 @@ from scenemem.model.errors import InputError
 def import_(
     memory: Memory,
     file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="scenemem's JSON, Spark-DSG JSON or AI2-THOR metadata.")
+        Path, typer.Argument(metavar="FILE", help="scenemem's JSON, a backup, Spark-DSG or AI2-THOR JSON.")
     ],
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite a scene that is not empty.")] = False,
     label: Annotated[
@@ -29,16 +29,20 @@ def import_(
     from scenemem.formats.files import read_graph
 
     # The file comes first, so that a bad one leaves no new folder behind.
-    imported = read_graph(file, labels=dict(map(_label, label or ())))
+    imported = read_graph(file, labels=dict(map(_label, label or ())), scene=scene)
     with open_memory(memory, scene, database, user) as opened:
         opened.restore(imported.dump, replace=replace)
-        counts = {"objects": opened.objects(), "rooms": opened.rooms(), "relations": opened.relations()}
+        counts = {
+            "objects": len(opened.objects()),
+            "rooms": len(opened.rooms()),
+            "relations": len(opened.relations()),
+        }
     if as_json:
-        report = {"scene": scene, "format": imported.format} | {k: len(v) for k, v in counts.items()}
+        report = {"scene": scene, "format": imported.format} | counts
         print_json(report | {"left_out": imported.left_out, "notes": imported.notes})
         return
-    held = ", ".join(counted(len(found), kind[:-1]) for kind, found in counts.items())
-    typer.echo(f"Scene {scene!r} has {held}, from {imported.format} JSON.")
+    held = ", ".join(counted(count, kind[:-1]) for kind, count in counts.items())
+    typer.echo(f"Scene {scene!r} has {held}, read as {imported.format}.")
     if imported.left_out:
         typer.echo(
             f"Left out: {', '.join(f'{kind} ({count})' for kind, count in imported.left_out.items())}."

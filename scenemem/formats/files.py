@@ -79,20 +79,25 @@ def import_graph(
     memory: SceneMemory, source: Source, *, replace: bool = False, labels: Mapping[int, str] | None = None
 ) -> Imported:
     """`read_graph`, then one transaction. A scene that holds anything is overwritten only with `replace`."""
-    imported = read_graph(source, labels=labels)
+    imported = read_graph(source, labels=labels, scene=memory.scene)
     memory.restore(imported.dump, replace=replace)
     return imported
 
 
-def read_graph(source: Source, *, labels: Mapping[int, str] | None = None) -> Imported:
+def read_graph(
+    source: Source, *, labels: Mapping[int, str] | None = None, scene: str = "default"
+) -> Imported:
     """Our own JSON, Spark-DSG JSON or AI2-THOR metadata, as a .json or .json.gz file or already parsed.
 
-    `labels` names the class numbers of a Spark-DSG file.
+    A memory's folder, such as a backup, gives its `scene`. `labels` names a Spark-DSG file's class numbers.
     """
     if labels is not None and not (isinstance(labels, Mapping) and all(type(key) is int for key in labels)):
         raise InputError(f"labels must map class numbers to names, got {labels!r}")
     file = None if isinstance(source, Mapping | list) else _path(source)
     with blaming(file or "the graph"):
+        if file is not None and file.is_dir():
+            with SceneMemory(file, scene=scene, read_only=True) as backup:
+                return Imported(native.NAME, backup.dump(), {})
         content = source if file is None else _parsed(file)
         if spark_in.matches(content):
             return spark_in.read(content, labels or {})

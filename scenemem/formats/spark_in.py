@@ -154,7 +154,7 @@ def _box(attributes: _Attributes) -> Box:
         box = checked_box(None, attributes.position, None, None)
     else:
         quaternion = np.array(msgspec.structs.astuple(given.world_R_center))
-        if not 0.5 < np.abs(quaternion).max() * 1.001 < 2:
+        if given.type != "AABB" and not 0.5 < np.abs(quaternion).max() * 1.001 < 2:
             raise InputError(f"a box's rotation is not a unit quaternion: {quaternion.tolist()}")
         axes = np.eye(3) if given.type == "AABB" else Rotation.from_quat(quaternion).as_matrix()
         center, size = np.array(given.world_P_center), given.dimensions or np.subtract(given.max, given.min)

@@ -90,7 +90,10 @@ def predicate(edge: GraphEdge) -> str:
 
 def additions(dump: Dump, whole: ChangeSet, own_keys: Mapping[int, frozenset[str]]) -> Graph:
     """The rest of a dump: what `whole` does not write. `own_keys` are the library's on each of its nodes."""
-    written = {node.id: node.properties for node in whole.nodes} | {SCENE_ID: {}}
+    written: dict[int, Mapping[str, Any]] = {
+        SCENE_ID: {},
+        **{node.id: node.properties for node in whole.nodes},
+    }
     own_keys = {**own_keys, SCENE_ID: reads.BOOKKEEPING | {"next_id", "source_to_world"}}
     nodes = [node for node in dump.nodes if node.id < 0]
     present = written.keys() | {node.id for node in nodes}

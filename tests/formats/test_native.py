@@ -101,6 +101,8 @@ def test_a_backup_of_a_memory_being_written_opens_whole(frames, tmp_path):
             assert state(copy) == state(live)
             assert copy.query("MATCH (o:Object {scene: 'attic'}) RETURN o.category AS c") == [{"c": "trunk"}]
             assert copy.query("MATCH (:Note)-[r:NEXT]->() RETURN count(r) AS n") == [{"n": 1}]
+            sm.import_graph(attic, tmp_path / "copy", replace=True)
+            assert categories(attic) == ["trunk"]
     assert sorted(path.name for path in tmp_path.iterdir()) == ["copy", "live"]
 
 
