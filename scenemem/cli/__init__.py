@@ -12,7 +12,9 @@ from scenemem.cli.caption import caption
 from scenemem.cli.coco import export_coco
 from scenemem.cli.demo import demo
 from scenemem.cli.eval import app as benchmarks
+from scenemem.cli.export import export
 from scenemem.cli.ground import ground
+from scenemem.cli.import_ import import_
 from scenemem.cli.mcp import mcp
 from scenemem.cli.query import query
 from scenemem.cli.thor import thor_rooms
@@ -57,6 +59,8 @@ app.command()(ground)
 app.command()(caption)
 app.command()(query)
 app.command()(mcp)
+app.command()(export)
+app.command("import")(import_)
 app.command()(thor_rooms)
 app.command()(export_coco)
 app.add_typer(benchmarks, name="eval")
