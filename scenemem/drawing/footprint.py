@@ -1,6 +1,7 @@
 """Outlines seen from above, in metres."""
 
 import numpy as np
+from scipy import ndimage
 
 from scenemem.model.arrays import Array
 from scenemem.model.box import Box
@@ -9,6 +10,7 @@ from scenemem.spatial.grid import Grid
 LEAST_NOTCH = 0.25  # of a box's area; a smaller empty corner is more likely unseen than absent
 LEAST_ARM = 0.25  # metres; a thinner L is two faces of a solid
 STRAYS = 0.02  # of the samples may lie in a notch
+BITE = 0.5  # metres across
 CUTS = np.linspace(0, 1, 41)  # of a side
 
 
@@ -28,6 +30,13 @@ def footprint(box: Box, points: Array) -> Array:
             best, (a, b) = areas.max(), notch[:, None] * sides
             outline = np.array([corner + a, ahead, opposite, behind, corner + b, corner + a + b])
     return outline
+
+
+def smoothed(grid: Grid) -> Grid:
+    """Without the bites that noise takes from a room's edge."""
+    cells = round(BITE / grid.resolution) // 2 + 1
+    closed = ndimage.binary_closing(np.pad(grid.values, cells), np.ones((3, 3)), cells)
+    return Grid(closed[cells:-cells, cells:-cells], grid.origin, grid.resolution)
 
 
 def strips(grid: Grid) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scenemem.drawing.canvas import Canvas, text_width
-from scenemem.drawing.footprint import footprint, strips
+from scenemem.drawing.footprint import footprint, smoothed, strips
 from scenemem.drawing.style import FLOORS, INK, MUTED, PAPER, WALL, Color, color_of, shown, tint
 from scenemem.model.arrays import Array
 from scenemem.model.box import Box
@@ -28,7 +28,7 @@ NAME_SIZE, NAME_HEIGHT = 14, 19
 SMALLEST = 6  # a fork is still a dot
 LARGE = 45  # a name may cover part of an object this wide
 NEIGHBOURLY = 110  # like objects this near share one name
-LEADERS = (4, 14, 26, 42, 62)  # how far from its object a name is tried
+LEADERS = (4, 14, 26, 42, 62, 90)  # how far from its object a name is tried
 DIRECTIONS = np.array([(1, 0), (-1, 0), (0, -1), (0, 1), (0.8, -0.8), (-0.8, -0.8), (0.8, 0.8), (-0.8, 0.8)])
 
 
@@ -102,7 +102,7 @@ class Plan:
             self.canvas.polygon(self._outline(box), FLOORS[0])
         for index, room in enumerate(level.rooms):
             color = FLOORS[index % len(FLOORS)]
-            for strip in self._pixels(strips(room.footprint)):
+            for strip in self._pixels(strips(smoothed(room.footprint))):
                 self.canvas.polygon(strip, color, color)
 
     def _draw_scale(self) -> None:

@@ -29,6 +29,7 @@ def tab(url, width=800, height=600):
     for flag in (*FLAGS.split(), f"--window-size={width},{height}", *(["--no-sandbox"] if as_root else [])):
         options.add_argument(flag)
     with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
+        chrome.set_script_timeout(PATIENCE)
         chrome.get(url)
         yield Tab(chrome)
 
