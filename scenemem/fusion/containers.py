@@ -19,6 +19,7 @@ CLOSABLE = frozenset(
     | {"oven", "refrigerator", "safe", "wardrobe", "washingmachine"}
 )
 SWUNG = 0.2  # share of a container's samples that are seen through once its door or drawer has moved
+UNCHANGED = 0.85  # share of a mask on the known surface: what it sees past is old spill, and no door
 TRAVEL = 0.7  # metres that a drawer slides at most
 
 
@@ -37,7 +38,8 @@ def is_opened(look: Look, overlap: Overlap, sighting: Sighting) -> bool:
     if kind is None or box is None or not sighting.reliable:
         return False
     if kind != "drawer":
-        return overlap.beyond >= 0.3 * look.in_image > 0 and box.bottom < seen.center[2] < box.top
+        swung = overlap.beyond >= 0.3 * look.in_image > 0 and overlap.explained < UNCHANGED
+        return swung and box.bottom < seen.center[2] < box.top
     level = min(box.top, seen.top) - max(box.bottom, seen.bottom) >= 0.6 * max(box.size[2], seen.size[2])
     return level and overlap.holds + overlap.behind + overlap.beyond >= 0.6 * look.in_image > 0
 

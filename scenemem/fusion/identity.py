@@ -62,6 +62,11 @@ def welcome_back(scene: SceneMap, track: Track, time: float) -> bool:
     return bool(known)
 
 
+def could_be_back(scene: SceneMap, track: Track) -> bool:
+    """Whether a new object is like one that has gone."""
+    return any(_could_be(scene.tracks[id], track) for id in scene.by_kind["gone", track.seen_as])
+
+
 def _awaits(old: Track, new: Track) -> bool:
     """Whether a present object has no sure place of its own, and `new` could be it."""
     if old.center is None or new.center is None:

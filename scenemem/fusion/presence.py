@@ -15,6 +15,7 @@ from scenemem.model.box import Box
 
 RESOLVED_PIXELS = 25  # an object that would show smaller than this is not expected to be found
 SURE_PIXELS = 60  # a smaller mask is never a confident sighting
+PLAIN_PIXELS = 150  # a detector should find what shows this large, however far off
 LEAST_VOTES = 0.5  # for an object that was only ever seen thin or from afar
 SURE_SCORE = 0.88  # believed even where earlier frames looked and found nothing
 ESTABLISHED_VIEWS = 4  # after this many viewpoints, misses alone no longer cast doubt
@@ -22,6 +23,8 @@ MISSES_A_SIGHTING = 3  # for each viewpoint, tolerated before an object is doubt
 FLAT = 0.06  # metres; depth cannot tell whether something thinner is there
 PORTABLE = 0.5  # metres across; larger flat things are mostly doors and drawer fronts
 TURNING_SLACK = 0.005  # radians of tracking error
+AGREED = 0.75  # share of the votes; two sightings under two names seldom reach it
+FLUSH = 0.7  # share of its samples in the picture that lie on the surface that the camera sees
 SCRAP_RATIO = 2.0
 DISCARD_AFTER = 6  # misses in a row, for a candidate
 
@@ -33,13 +36,18 @@ def sighted(scene: SceneMap, view: View, track: Track, sighting: Sighting, setti
     if track.status != "candidate" or track.box is None:
         return
     if settings.method != "paper":
-        repeated = track.observations >= 2 and track.confidence > (0.6 if track.observations == 2 else 0.45)
+        repeated = track.observations >= 2 and track.confidence > (
+            AGREED if track.observations == 2 else 0.45
+        )
         repeated &= track.clear_sightings > 0 or track.votes[track.category] >= LEAST_VOTES
         needed = settings.confident_score if sighting.reliable else max(settings.confident_score, SURE_SCORE)
         confident = sighting.score >= needed and sighting.pixels >= min(SURE_PIXELS, view.segments.size / 400)
         if _doubtful(track, 1.5) or not (repeated or confident):
             return
         if not (repeated and track.clear_sightings) and _could_be_a_part(scene, track, track.box):
+            return
+        # A new object can be taken back, but a phantom that took a departed one's id would stay.
+        if not repeated and sighting.score < SURE_SCORE and identity.could_be_back(scene, track):
             return
         if _is_outdated(scene, track, track.box) or identity.welcome_back(scene, track, view.time):
             return
@@ -67,7 +75,7 @@ def missed(scene: SceneMap, view: View, look: Look, settings: FusionSettings) ->
     if track.box is None or (track.observations and view.time < track.last_seen):
         return
     emptied = look.through / shown
-    if emptied < 0.5 and (not track.observations or _is_enclosed(scene, track)):
+    if emptied < 0.5 and (not track.observations or _is_enclosed(scene, look)):
         return
 
     absence = _absence(view, track, look, settings)
@@ -75,7 +83,7 @@ def missed(scene: SceneMap, view: View, look: Look, settings: FusionSettings) ->
         track.id,
         misses=track.misses + 1,
         missed_run=track.missed_run + 1,
-        absence=track.absence + absence,
+        absence=track.absence + (absence or _suspicion(view, track, look, settings)),
         seen_through=track.seen_through or absence >= 0.5,
         last_missed=view.time,
         last_look=view.camera,
@@ -110,7 +118,7 @@ def _absence(view: View, track: Track, look: Look, settings: FusionSettings) -> 
     fresh = freshness(view, track, look.distance, settings)
     # Something only a few times as wide as the tracking error may simply have been looked past.
     error = 1 + view.focal_length * (SIDEWAYS_SLACK / look.distance + TURNING_SLACK)
-    widths = math.sqrt(look.pixels) / error
+    widths = min(math.sqrt(look.pixels), _pixels_high(view, track.box, look.distance)) / error
     if emptied >= 0.5 and look.through >= 0.3:
         if is_closable(track) or widths < 2:  # a door that moved looks much like a cabinet that left
             return fresh / 3
@@ -119,6 +127,22 @@ def _absence(view: View, track: Track, look: Look, settings: FusionSettings) -> 
     if (emptied >= 0.2 or flat) and _plainly_in_view(view, look):
         return fresh / _telling_run(track, settings)
     return 0.0
+
+
+def _suspicion(view: View, track: Track, look: Look, settings: FusionSettings) -> float:
+    """Misses that depth does not bear out never make it go, but add up to enough if its like turns up."""
+    if track.absence >= identity.MISSING or look.in_image <= 0.9 or look.pixels < PLAIN_PIXELS:
+        return 0.0
+    fresh = freshness(view, track, look.distance, settings)
+    return fresh * identity.MISSING / (2 * _telling_run(track, settings))
+
+
+def _pixels_high(view: View, box: Box | None, distance: float) -> float:
+    """From its own level, a flat thing is a line."""
+    if box is None:
+        return math.inf
+    slant = min(abs(view.position[2] - box.center[2]) / distance, 1.0)
+    return (box.size[2] + slant * max(box.size[:2])) * view.focal_length / distance
 
 
 def _is_outdated(scene: SceneMap, track: Track, box: Box) -> bool:
@@ -148,16 +172,23 @@ def _doubtful(track: Track, strictness: float = 1.0) -> bool:
     return track.views < ESTABLISHED_VIEWS and track.misses * strictness > tolerated + 1
 
 
-def _is_enclosed(scene: SceneMap, track: Track) -> bool:
-    """Just behind a closed door, its samples may pass for visible."""
+def _is_enclosed(scene: SceneMap, look: Look) -> bool:
+    """Just behind a closed door, its samples may pass for visible.
+
+    A phantom on that door is inside the same box, but lies flush with the door and is seldom found again.
+    """
+    track, flush = look.track, look.visible >= FLUSH * look.in_image
+    inside = (e for e in scene.relations_of(track.id) if e.predicate == "inside" and e.subject == track.id)
     return any(
-        edge.predicate == "inside" and edge.subject == track.id for edge in scene.relations_of(track.id)
+        not flush or (is_closable(host) and track.observations > 2)
+        for edge in inside
+        if (host := scene.tracks.get(edge.object))
     )
 
 
 def _plainly_in_view(view: View, look: Look) -> bool:
-    near_enough = look.distance / view.focal_length <= 1.15 * look.track.reach or look.pixels >= 150
-    unhidden = look.visible + look.through > (0.4 if look.pixels >= 150 else 0.55)
+    near_enough = look.distance / view.focal_length <= 1.15 * look.track.reach or look.pixels >= PLAIN_PIXELS
+    unhidden = look.visible + look.through > (0.4 if look.pixels >= PLAIN_PIXELS else 0.55)
     return look.in_image > 0.9 and unhidden and near_enough
 
 
