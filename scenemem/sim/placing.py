@@ -17,20 +17,12 @@ TRIES = 300
 APART = 0.005  # metres between a thing and its neighbours, at least
 LIFT = 0.002  # metres: faces this near its bottom bear a thing and do not obstruct it
 FLOOR_KEPT = 0.85  # of the places where an agent could stand: moved furniture shuts off no part of the room
-CONTAINERS = support.CLOSING | {"bowl", "garbage can", "pot"}
 FOOTPRINT = np.array([(0, 0), (-1, -1), (1, -1), (1, 1), (-1, 1)])
 
 
 def load_of(room: Room, name: str) -> list[Thing]:
     """The thing, then all that lies on or in it, however deeply stacked."""
     resting = support.supporters(room.things)
-    # What lies in a box or a bin on the floor is too low to have been given a supporter.
-    resting |= {
-        thing.name: host
-        for thing in room.things
-        for host in map(room.by_name.get, thing.parents)
-        if thing.pickupable and thing.name not in resting and host and _encloses(host, thing)
-    }
     load = [room.thing(name)]
     for host in load:
         load += [room.thing(n) for n, under in resting.items() if under is host and room.thing(n) not in load]
@@ -118,10 +110,6 @@ def intersect(a: Box, b: Box, margin: float = 0.0) -> bool:
         if (corners.min(axis=0) >= half).any() or (corners.max(axis=0) <= -half).any():
             return False
     return True
-
-
-def _encloses(host: Thing, thing: Thing) -> bool:
-    return host.category in CONTAINERS and bool(host.box.contains(np.array([thing.box.center]))[0])
 
 
 def _walls(room: Room) -> list[Box]:

@@ -22,6 +22,7 @@ ON_WALL = FLAT_ON_WALL | {
 }
 DRAPED = frozenset({"hand towel", "towel", "shower curtain", "shower door", "shower glass"})
 CLOSING = frozenset({"box", "cabinet", "drawer", "fridge", "laundry hamper", "microwave", "safe"})
+CONTAINERS = CLOSING | {"bowl", "garbage can", "pot"}
 
 ON_FLOOR = 0.04  # metres: the highest bottom of a thing that stands on the floor
 TOUCHING = 0.02  # metres between a bottom and the top that it rests on
@@ -52,7 +53,21 @@ def supporters(things: Sequence[Thing]) -> dict[str, Thing]:
             rank = _rank(rider, host)
             if rank and (rider.name not in best or rank > best[rider.name][0]):
                 best[rider.name] = rank, host
-    return {name: host for name, (_, host) in best.items()}
+    return _contained(things) | {name: host for name, (_, host) in best.items()}
+
+
+def _contained(things: Sequence[Thing]) -> dict[str, Thing]:
+    """What lies in a box or a bin on the floor is as low as what stands beside it."""
+    containers = {thing.name: thing for thing in things if thing.category in CONTAINERS}
+    return {
+        thing.name: host
+        for thing in things
+        for host in map(containers.get, thing.parents)
+        if thing.pickupable
+        and host
+        and volume(host) > volume(thing)
+        and host.box.contains(np.array([thing.box.center]))[0]
+    }
 
 
 def _rank(rider: Thing, host: Thing) -> tuple | None:
@@ -76,7 +91,11 @@ def shut_away(things: Sequence[Thing], resting: Mapping[str, Thing]) -> frozense
     closed = {t.name: t for t in things if t.category in CLOSING and t.openable and not t.is_open}
     hidden = set()
     for thing in things:
-        around = [*thing.parents, *_beneath(thing, resting)] if needs_support(thing) else []
+        around = (
+            [*thing.parents, *_beneath(thing, resting)]
+            if needs_support(thing) or thing.name in resting
+            else []
+        )
         center = np.array([thing.box.center])
         if any(name in closed and closed[name].box.contains(center)[0] for name in around):
             hidden.add(thing.name)

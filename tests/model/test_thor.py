@@ -132,3 +132,13 @@ def test_a_real_house_has_a_flat_floor_and_sharp_walls(data_dir):
         on_a_wall |= np.isin(slab, counts.argsort()[-6:])
     assert on_a_wall.mean() > 0.8
     assert np.abs(points).max() < 15
+
+
+def test_a_real_house_fuses_into_one_floor_and_square_walls(data_dir):
+    memory = sm.SceneMemory(":memory:")
+    memory.observe_all(house(data_dir / "rgbd/procthor_house"))
+    (floor,) = [each for each in memory.structure() if each.category == "floor"]
+    walls = [each for each in memory.structure() if each.category == "wall"]
+    assert floor.box.top == pytest.approx(0, abs=0.02)
+    assert len(walls) >= 4 and all(abs(np.sin(2 * wall.yaw)) < 0.04 for wall in walls)
+    assert len(memory.rooms()) == 2

@@ -5,7 +5,7 @@ from scenemem.model.box import Box
 from scenemem.model.errors import InputError
 from scenemem.sim import grid
 from scenemem.sim.axes import camera_pose
-from scenemem.sim.noise import Noise
+from scenemem.sim.noise import Noise, NoiseSettings
 from scenemem.sim.render import Renderer
 from scenemem.sim.room import Rect, Room, Thing, walls_around
 from scenemem.sim.support import set_open
@@ -73,6 +73,23 @@ def test_hard_noise_confuses_and_drifts():
     results = [noise(view) for view in Renderer(ROOM, 80, 80).views([POSE] * 100, fps=0.5)]
     assert any("cup" in found.labels for _, found in results)
     assert np.linalg.norm(results[-1][0].pose[:3, 3] - POSE[:3, 3]) == pytest.approx(0.08, abs=0.02)
+
+
+def test_hard_noise_merges_only_touching_things_of_like_size():
+    mugs = [
+        Thing(f"mug {y}", "mug", Box((1, y, 0.8), (0.2, 0.2, 0.2)), parents=("table",))
+        for y in (-0.1, 0.1, 0.7)
+    ]
+    table = Thing("table", "dining table", Box((1, 0, 0.35), (1.4, 2, 0.7)))
+    view = Renderer(
+        Room("room", (table, *mugs), walls_around(FLOOR), (FLOOR,)), 160, 120, style="boxes"
+    ).render(POSE)
+    only_merging = NoiseSettings(
+        missed=0, wrong_label=0, shifted=False, growth=0, split=0, phantom=0, merged=1
+    )
+    _, found = Noise(only_merging)(view)
+    assert len(found) == 3
+    assert (found.masks[found.faults.index(("merged",))] == np.isin(view.instances, (1, 2))).all()
 
 
 def test_tours_keep_clear_of_furniture_and_do_not_depend_on_the_rate():
