@@ -19,6 +19,7 @@ from scenemem.cli.mcp import mcp
 from scenemem.cli.query import query
 from scenemem.cli.thor import thor_rooms
 from scenemem.cli.train import app as training
+from scenemem.cli.view import view
 from scenemem.model.errors import SceneMemoryError
 
 INTERRUPTED = 130  # what shells report for Ctrl-C
@@ -58,6 +59,7 @@ app.command()(ask)
 app.command()(ground)
 app.command()(caption)
 app.command()(query)
+app.command()(view)
 app.command()(mcp)
 app.command()(export)
 app.command("import")(import_)
