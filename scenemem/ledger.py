@@ -1,28 +1,34 @@
 """Keeps the in-process map and the database in step."""
 
 import os
-import random
 import threading
 import time
 import weakref
-from collections.abc import Callable, Iterable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeVar
 
 from scenemem.fusion import transaction
 from scenemem.fusion.linking import relink
 from scenemem.fusion.rooms import settle_rooms
 from scenemem.fusion.scene_map import Log, SceneMap
 from scenemem.model.changes import ChangeSet, StoredScene
-from scenemem.model.errors import SceneMemoryError
+from scenemem.model.errors import StoreError
 from scenemem.model.protocols import Relator
+from scenemem.store import interrupts
 from scenemem.store.bolt import BoltStore, StaleRevision
+from scenemem.store.receipts import Receipts
 
 Change = Callable[[SceneMap], Iterable[int | None] | None]
 """Edits the map and may return object ids. It runs again if another writer commits first."""
 
-RETRY_PAUSE = 0.004  # seconds at most; writers that collide should not do so again
+WARY_COMMITS = 64  # after meeting another writer, so many are decided under the scene's lock
+
+T = TypeVar("T")
 
 _ledgers: "weakref.WeakSet[Ledger]" = weakref.WeakSet()
 
@@ -32,9 +38,10 @@ class Pending:
     """A transaction on its way to the database. `changes` is final once the ledger has settled it."""
 
     change: Change
-    log: Log
     changes: ChangeSet
-    commit: Future[None] | None
+    log: Log | None = None
+    commit: Future[None] | None = None
+    error: BaseException | None = None  # for the thread that submitted it, whichever thread settles it
 
 
 class Ledger:
@@ -47,6 +54,8 @@ class Ledger:
         self._map = SceneMap() if store is None else None
         self._pending: Pending | None = None
         self._committer = _commit_thread()
+        self._receipts = Receipts()
+        self._wary = 0  # commits
         _ledgers.add(self)
 
     def current(self) -> SceneMap:
@@ -61,43 +70,68 @@ class Ledger:
                     self._map = scene
             return self.loaded()
 
+    def consistent(self, read: Callable[[], T]) -> T:
+        """The result of `read` at one revision of the database."""
+        assert self.store is not None
+        return self.store.consistent(read, self._settled)
+
     def run(self, change: Change) -> ChangeSet:
         """One transaction, committed when this returns."""
-        with self.lock:
-            self.settle()
-            scene = self.loaded()
-            while True:
-                log, changes = self._decide(scene, change)
-                if self.store is None or self._landed(log, partial(self.store.commit, changes)):
-                    return changes
-                time.sleep(random.uniform(0, RETRY_PAUSE))
-                scene = self.current()
-
-    def submit(self, change: Change) -> Pending:
-        """Decide a transaction while the one before it commits. That one is settled when this returns."""
-        with self.lock:
-            log, changes = self._decide(scene := self.loaded(), change)
-            try:
-                earlier = self._pending.commit if self._pending else None
-                failed = earlier is not None and earlier.exception() is not None
-            except BaseException:
-                scene.undo(log)
-                raise
-            if failed:
-                scene.undo(log)
+        try:
+            with self._step():
                 self.settle()
-                log, changes = self._decide(self.loaded(), change)
-            commit = self._committer.submit(self.store.commit, changes) if self.store else None
-            self._pending = Pending(change, log, changes, commit)
-            return self._pending
+                return self._transact(change)
+        except BaseException:
+            self._receipts.doubt([change])
+            raise
+
+    def run_all(self, changes: Iterable[Change], on_commit: Callable[[ChangeSet], object] | None) -> int:
+        """Decide each transaction while the one before it commits. Returns their number."""
+        unreported: deque[Change] = deque()
+        count, last = 0, None
+
+        def report(pending: Pending | None) -> None:
+            if pending is not None:
+                if pending.error is not None:
+                    raise pending.error
+                if on_commit is not None:
+                    on_commit(pending.changes)
+                unreported.popleft()
+
+        try:
+            for change in changes:
+                unreported.append(change)
+                earlier, last = last, self._submit(change, last)
+                count += 1
+                report(earlier)
+            self.settle()
+            report(last)
+        except BaseException as error:
+            try:
+                self.settle()
+            finally:
+                self._receipts.doubt(unreported)
+            if last and last.error and isinstance(error, Exception) and error is not last.error:
+                raise last.error from error  # the frames before an error count as kept, and this one is not
+            raise
+        return count
 
     def settle(self) -> None:
         """Wait for the transaction in flight, and make it again if another writer came first."""
         with self.lock:
-            pending, self._pending = self._pending, None
-            if pending and pending.commit and not self._landed(pending.log, pending.commit.result):
-                self.current()
-                pending.changes = self.run(pending.change)
+            if self._pending is None:
+                return
+            with self._step():
+                pending, self._pending = self._pending, None
+                assert pending.log is not None and pending.commit is not None
+                try:
+                    if not self._landed(pending.log, pending.commit.result):
+                        pending.changes = self._transact(pending.change)
+                except Exception as error:
+                    pending.error = error
+                except BaseException:
+                    pending.error = StoreError("the commit was interrupted, and may have landed")
+                    raise
 
     def attach(self, store: BoltStore) -> None:
         """Give a map that had no database an empty one."""
@@ -163,6 +197,66 @@ class Ledger:
                 self._map = None
         return self._map
 
+    def _submit(self, change: Change, after: Pending | None) -> Pending:
+        """The transaction before it is settled when this returns. If `after` failed, nothing is sent."""
+        with self._step():
+            if after and after.error:
+                raise after.error
+            if self.store is not None and not self._wary and not self._receipts.claim(change):
+                log, changes = self._decide(scene := self.loaded(), change)
+                if not (self._pending and self._pending.commit and self._pending.commit.exception()):
+                    commit_id = self._receipts.issue(change, changes)
+                    commit = self._committer.submit(self.store.commit, changes, commit_id=commit_id)
+                    self._pending = Pending(change, changes, log, commit)
+                    return self._pending
+                scene.undo(log)
+            self.settle()
+            if after and after.error:
+                raise after.error
+            return Pending(change, self._transact(change))
+
+    def _transact(self, change: Change) -> ChangeSet:
+        """A lone writer decides, then locks. Among others it could lose for ever, so it locks first."""
+        if self.store is None:
+            return self._decide(self.loaded(), change)[1]
+        retried = self._receipts.claim(change)
+        changes = None if self._wary or retried else self._attempt(change)
+        while changes is None:
+            known = self.loaded().revision
+            with self.store.held() as revision:
+                self._wary = max(self._wary - 1, 0) if revision == known else WARY_COMMITS
+                if revision != known:
+                    self.current()
+                changes = (retried and self._receipts.landed(change, self.store)) or self._attempt(change)
+        return changes
+
+    def _attempt(self, change: Change) -> ChangeSet | None:
+        assert self.store is not None
+        log, changes = self._decide(self.loaded(), change)
+        commit = partial(self.store.commit, changes, commit_id=self._receipts.issue(change, changes))
+        return changes if self._landed(log, commit) else None
+
+    @contextmanager
+    def _step(self) -> Iterator[None]:
+        """Ctrl-C waits for the block. If it is cut short anyway, only the database knows how it ended."""
+        with self.lock, interrupts.guarded(finish_first=True):
+            try:
+                yield
+            except BaseException as error:
+                if not isinstance(error, Exception) and self.store is not None:
+                    self._map = None
+                    if self._pending is not None:
+                        self._pending.error = StoreError("the commit was interrupted, and may have landed")
+                        self._pending = None
+                raise
+
+    @contextmanager
+    def _settled(self) -> Iterator[None]:
+        """Taken before the scene's lock, as writers do, since the other order would deadlock."""
+        with self.lock:
+            self.settle()
+            yield
+
     def _decide(self, scene: SceneMap, change: Change) -> tuple[Log, ChangeSet]:
         log = scene.begin()
         try:
@@ -175,13 +269,14 @@ class Ledger:
             raise
 
     def _landed(self, log: Log, commit: Callable[[], None]) -> bool:
-        """False if another writer came first. Unless it landed, the map is put back as it was."""
+        """False if another writer came first. Unless it surely landed, the map is put back as it was."""
         assert self._map is not None
         try:
             commit()
-        except SceneMemoryError as error:
+        except Exception as error:
             self._map.undo(log)
             if isinstance(error, StaleRevision):
+                self._wary = WARY_COMMITS
                 return False
             raise
         except BaseException:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 from numbers import Integral
 from pathlib import Path
-from typing import Any, Self, get_args
+from typing import Any, Self, TypeVar, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,7 +21,7 @@ from scenemem.fusion.records import Track
 from scenemem.fusion.scene_map import SceneMap
 from scenemem.fusion.settings import FusionSettings, Preset, resolve
 from scenemem.fusion.sighting import look
-from scenemem.ledger import Change, Ledger, Pending
+from scenemem.ledger import Change, Ledger
 from scenemem.model.arrays import Array, rigid_transform
 from scenemem.model.categories import normalize_category
 from scenemem.model.changes import ChangeSet
@@ -37,11 +37,13 @@ from scenemem.perception.consistency import FrameChecker
 from scenemem.spatial.maps import Maps
 from scenemem.spatial.rooms import Room
 from scenemem.store.bolt import BoltStore, check_address, open_store
+from scenemem.store.receipts import Once
 from scenemem.store.schema import schema_text
 
 IN_MEMORY = ":memory:"
 
 Id = int | SceneObject
+T = TypeVar("T")
 
 
 class SceneMemory:
@@ -73,7 +75,8 @@ class SceneMemory:
         check_frames: bool = True,
     ) -> None:
         if not isinstance(location, str | os.PathLike):
-            raise InputError(f"a location is a folder, a Neo4j URI or {IN_MEMORY!r}, not {location!r}")
+            kind = type(location).__name__  # its value may hold a password
+            raise InputError(f"a location is a folder, a Neo4j URI or {IN_MEMORY!r}, not a {kind}")
         check_address(location, scene, auth, database)
         self.scene = scene
         self.read_only = read_only
@@ -140,22 +143,11 @@ class SceneMemory:
             raise InputError(f"expected frames or (frame, detections) pairs, got {type(items).__name__}")
         if on_frame is not None and not callable(on_frame):
             raise InputError(f"on_frame must be callable, got {on_frame!r}")
-        count = 0
-        last: Pending | None = None
-        try:
-            for item in items:
-                frame, detections = (
-                    item if isinstance(item, tuple | list) and len(item) == 2 else (item, None)
-                )
-                settled, last = last, self._ledger.submit(self._fusing(frame, detections, (), bookmark))
-                count += 1
-                if settled and on_frame:
-                    on_frame(settled.changes)
-        finally:
-            self._ledger.settle()
-        if last and on_frame:
-            on_frame(last.changes)
-        return count
+        pairs = (
+            item if isinstance(item, tuple | list) and len(item) == 2 else (item, None) for item in items
+        )
+        changes = (self._fusing(frame, detections, (), bookmark) for frame, detections in pairs)
+        return self._ledger.run_all(changes, on_frame)
 
     def _fusing(self, frame: Any, detections: Any, held: Iterable[Id], bookmark: str | None) -> Change:
         self._require_writable()
@@ -168,7 +160,8 @@ class SceneMemory:
         carried = [_number(each) for each in held]
         if self._checker is not None:
             self._checker.check(frame)
-        view = look(frame, self._detections(frame, detections), self.settings)
+        found = self._detections(frame, detections)
+        view = look(frame, found, self.settings)
         if carried:
             self._ledger.current()
 
@@ -178,7 +171,8 @@ class SceneMemory:
                 edits.advance_bookmark(scene, bookmark)
             return self._relating.note_frame(scene, view, fuse(scene, view, in_hand, self.settings))
 
-        return change
+        labels = None if found is None else tuple(found.labels)
+        return Once(change, key=(frame.timestamp, frame.pose.tobytes(), labels, bookmark))
 
     def _detections(self, frame: Frame, given: Any) -> Detections | None:
         found = frame.detections if given is None else given
@@ -321,6 +315,12 @@ class SceneMemory:
         if write:
             self._ledger.current()
         return rows
+
+    def consistent(self, read: Callable[[], T]) -> T:
+        """Call `read`, whose queries then all see one revision. It must not write, and may run twice."""
+        self._require_open()
+        self._store()
+        return self._ledger.consistent(read)
 
     # Editing
 

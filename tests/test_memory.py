@@ -126,7 +126,7 @@ def test_a_forked_child_writes_while_its_parent_is_midway(memory):
 
 
 def test_a_failed_commit_leaves_the_map_as_the_database_has_it(memory, frames, unbroken, monkeypatch):
-    def full_disk(_):
+    def full_disk(*_, **__):
         raise sm.StoreError("the disk is full")
 
     for item in frames:

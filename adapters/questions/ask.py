@@ -18,8 +18,8 @@ from scenemem.adapters.questions.parser import parse
 from scenemem.adapters.questions.replies import REPLIES
 from scenemem.adapters.questions.replies.places import NO_ROOMS
 from scenemem.adapters.questions.search import Search
-from scenemem.adapters.questions.viewpoint import read_viewpoint
-from scenemem.adapters.questions.vocabulary import read_vocabulary
+from scenemem.adapters.questions.viewpoint import Viewpoint, read_viewpoint
+from scenemem.adapters.questions.vocabulary import Vocabulary, read_vocabulary, remember
 from scenemem.model.categories import normalize_category
 from scenemem.model.errors import InputError, NotUnderstood
 from scenemem.model.frame import Frame
@@ -53,11 +53,17 @@ def ask(
         except NotUnderstood:
             context = {"Unix time now": now, "The asker's place": view, "The asker's words": aliases}
         return ask_model(memory, question, llm, context)
-    graph = Graph(memory)
+    words = _read_aliases(aliases)
+    answer, vocabulary = memory.consistent(lambda: _answer(Graph(memory), question, words, view, now))
+    remember(memory, vocabulary)
+    return answer
+
+
+def _answer(
+    graph: Graph, question: str, aliases: Aliases, view: Viewpoint | None, now: float
+) -> tuple[Answer, Vocabulary]:
     vocabulary = read_vocabulary(graph)
-    meaning = parse(
-        question, lexicon_for(vocabulary.categories, vocabulary.rooms, _read_aliases(aliases)), now
-    )
+    meaning = parse(question, lexicon_for(vocabulary.categories, vocabulary.rooms, aliases), now)
     search = Search(graph, vocabulary, view, now)
     if not vocabulary.categories:
         search.doubts.append("the memory has no objects yet")
@@ -69,7 +75,7 @@ def ask(
     reply = REPLIES[meaning.kind](search, meaning)
     notes = list(dict.fromkeys(search.doubts + ([] if reply.settled else search.gaps)))
     said = [reply.text, *[note for note in notes if note not in reply.text][:_MOST_NOTES]]
-    return Answer(
+    answer = Answer(
         value=reply.value,
         text=" ".join(map(wording.sentence, said)),
         objects=[item.scene_object() for item in reply.items],
@@ -77,6 +83,7 @@ def ask(
         parameters=graph.parameters,
         certain=not notes and reply.settled is not False,
     )
+    return answer, vocabulary
 
 
 def _check(question: object, now: object) -> None:

@@ -1,8 +1,8 @@
 """Reads the graph for one question, by the statements in cypher/questions/."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from scenemem.model.protocols import Body
 from scenemem.relations.shape import Shape
 
 Row = dict[str, Any]
+T = TypeVar("T")
 
 _NO_POINTS = np.empty((0, 3), np.float32)
 
@@ -24,6 +25,8 @@ class Queryable(Protocol):
     def scene(self) -> str: ...
 
     def query(self, cypher: str, params: dict[str, Any] | None = None, /) -> list[Row]: ...
+
+    def consistent(self, read: Callable[[], T], /) -> T: ...
 
 
 class Item:

@@ -16,6 +16,7 @@ class Vocabulary:
     categories: frozenset[str]
     rooms: frozenset[str]
     room_count: int
+    scan: "_Scan | None" = None
 
 
 @dataclass(frozen=True)
@@ -32,16 +33,25 @@ _large_scenes: WeakKeyDictionary[Queryable, _Scan] = WeakKeyDictionary()
 
 def read_vocabulary(graph: Graph) -> Vocabulary:
     """Ids only grow, so after one scan the nodes with newer ids bring it up to date."""
-    known = _large_scenes.pop(graph.memory, None)
+    known = _large_scenes.get(graph.memory)
     rows = _newer_rows(graph, known) if known else []
     categories = _categories(rows, "thing") | known.categories if known and rows else None
     if categories is None:
         rows = graph.rows("vocabulary")
         categories = _categories(rows, "thing")
     things = _of_kind(rows, "thing")
+    scan = None
     if things and (known or sum(row["n"] for row in things) > SMALL_SCENE):
-        _large_scenes[graph.memory] = _Scan(categories, _next_id(rows), min(row["id"] for row in things))
-    return Vocabulary(categories, _categories(rows, "room"), sum(row["n"] for row in _of_kind(rows, "room")))
+        scan = _Scan(categories, _next_id(rows), min(row["id"] for row in things))
+    room_count = sum(row["n"] for row in _of_kind(rows, "room"))
+    return Vocabulary(categories, _categories(rows, "room"), room_count, scan)
+
+
+def remember(memory: Queryable, vocabulary: Vocabulary) -> None:
+    """Only for one that was read at one revision: half a commit would hide a category for good."""
+    _large_scenes.pop(memory, None)
+    if vocabulary.scan is not None:
+        _large_scenes[memory] = vocabulary.scan
 
 
 def _newer_rows(graph: Graph, known: _Scan) -> list[Row]:

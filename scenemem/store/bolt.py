@@ -1,24 +1,21 @@
 """One scene in a database that speaks Bolt. It applies ChangeSets and loads; it decides nothing."""
 
 import os
-import random
 import secrets
-import time
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, TypeVar
 
 from neo4j import Query, Session, Transaction
-from neo4j.exceptions import DriverError, IncompleteCommit, Neo4jError, TransientError
 
 from scenemem.cypher import statement
 from scenemem.model.changes import FORMAT_VERSION, ChangeSet, StoredScene
 from scenemem.model.errors import InputError, QueryError, ReadOnlyError, StoreError
-from scenemem.store import folder, interrupts, queries, reads, writes
+from scenemem.store import folder, queries, reads, writes
+from scenemem.store.access import SceneAccess
 from scenemem.store.engines import Engine, LocalEngine, Neo4jEngine
 from scenemem.store.layout import NEO4J_SCHEMA
 
-RETRY_SECONDS = 5.0  # rides out a dropped connection, a deadlock or a cluster's election
 CLEAR_BATCH = 5000  # nodes a transaction
 MAX_SCENE_NAME = 200  # characters; the name is part of every index key
 
@@ -68,13 +65,9 @@ def _engine_for(location: object, auth: Any, database: str | None, read_only: bo
     return LocalEngine(folder.prepare(location, create=not read_only))
 
 
-class BoltStore:
-    """Safe to share between threads: every call has a session of its own."""
-
+class BoltStore(SceneAccess):
     def __init__(self, engine: Engine, scene: str, *, read_only: bool = False) -> None:
-        self.engine = engine
-        self.scene = scene
-        self.read_only = read_only
+        super().__init__(engine, scene, read_only=read_only)
         head = self._read(lambda session: reads.head(session, scene), patience=0)
         if head is None and read_only:
             known = ", ".join(map(repr, self.scenes())) or "none"
@@ -87,59 +80,58 @@ class BoltStore:
     def __repr__(self) -> str:
         return f"<scene {self.scene!r} in {self.engine.name}>"
 
-    def revision(self) -> int:
-        found = self._values("store/revision")
-        if not found:
-            raise self._vanished()
-        return found[0]
-
     def scenes(self) -> list[str]:
         return sorted(self._values("store/scenes"))
 
     def deltas(self, since: int) -> list[bytes] | None:
         """The journal after revision `since`, or None if an entry is missing and the caller must load."""
-        last = self.revision()
-        if last <= since:
-            return [] if last == since else None
-        entries = self._read(lambda session: reads.journal(session, self.scene, since, last))
-        return entries if len(entries) == last - since else None
+        if (entries := self._journal(since, self.revision())) is None:
+            with self.held() as last:  # the revision of a commit can show before its entry does
+                return self._journal(since, last)
+        return entries
 
     def load(self) -> StoredScene:
-        """The whole scene at one revision."""
+        """The whole scene at one revision. Writers wait meanwhile, so they cannot starve a long read."""
         return self.load_with(lambda *_: None)[0]
 
     def load_with(self, more: Callable[[Transaction, str, StoredScene], T]) -> tuple[StoredScene, T]:
         """The scene, and what `more` reads at the same revision."""
 
-        def both(contents: Callable[[Transaction], StoredScene], tx: Transaction) -> tuple[StoredScene, T]:
-            scene = contents(tx)
+        def both(session: Session) -> tuple[StoredScene, T]:
+            tx = session.begin_transaction()
+            scene = reads.contents(tx, self.scene, self._head(tx))
             return scene, more(tx, self.scene, scene)
 
-        if self.read_only and isinstance(self.engine, Neo4jEngine):  # this user may have no right to lock
-            for _ in range(3):
-                found = self._read(lambda session: both(self._contents, session.begin_transaction()))
-                if found[0].revision == self.revision():
-                    return found
         if not self.read_only and self._read(self._head).get("clearing"):
             self._finish_clearing()
-        return self._write(partial(both, self._contents_under_lock))
+        with self.held() as revision:
+            return self._read_held(partial(self._read, both), revision)
 
-    def commit(self, changes: ChangeSet, apply: Callable[..., bool] = writes.apply) -> None:
+    def commit(
+        self, changes: ChangeSet, apply: Callable[..., bool] = writes.apply, commit_id: str | None = None
+    ) -> None:
         """Apply `changes` whole or not at all, and never twice."""
         self._require_writable()
-        commit_id = secrets.token_hex(8)
+        self.engine.require_room()
+        commit_id = commit_id or secrets.token_hex(8)
+        attempts = 0
 
         def attempt(tx: Transaction) -> bool:
+            nonlocal attempts
+            attempts += 1
             applied = apply(tx, self.scene, changes, commit_id)
             if applied:
                 tx.commit()
             return applied
 
         # After a lost acknowledgement the second attempt finds the revision taken, perhaps by the first.
-        if not self._write(attempt) and self._values("store/commit_id", revision=changes.revision) != [
-            commit_id
-        ]:
+        if not (self._write(attempt) or (attempts > 1 and self.has_committed(changes.revision, commit_id))):
             raise StaleRevision(f"scene {self.scene!r} is no longer at revision {changes.revision - 1}")
+        self._whole = changes.revision
+
+    def has_committed(self, revision: int, commit_id: str) -> bool:
+        with self.held():  # waits for a commit that is still under way
+            return self._values("store/commit_id", revision=revision) == [commit_id]
 
     def query(
         self,
@@ -160,7 +152,10 @@ class BoltStore:
 
         def read(session: Session) -> list[dict[str, Any]]:
             # No explicit transaction: in one, the local engine checks the right to SET only at the commit.
-            with queries.our_errors(write=False, timeout=timeout):
+            with (
+                queries.our_errors(write=False, timeout=timeout),
+                self.engine.time_limit(cypher, timeout, write=False) as text,
+            ):
                 result = session.run(Query(text, timeout=timeout), values)
                 rows = queries.rows(result, max_rows)
                 result.consume()
@@ -168,17 +163,20 @@ class BoltStore:
 
         def edit(tx: Transaction) -> list[dict[str, Any]]:
             with queries.our_errors(write=True, timeout=timeout):
-                result = tx.run(text, values)
-                rows = queries.rows(result, max_rows)
-                if result.consume().query_type != "s":  # Neo4j keeps schema changes and data apart
+                with self.engine.time_limit(cypher, timeout, write=True) as text:
+                    result = tx.run(text, values)
+                    rows = queries.rows(result, max_rows)
+                    kind = result.consume().query_type
+                if kind != "s":  # Neo4j keeps schema changes and data apart
                     self._raise_revision(tx)
                 tx.commit()
                 return rows
 
-        if write:
-            self._require_writable()
-        with self.engine.time_limit(cypher, timeout, write=write) as text:
-            return self._write(edit, timeout=timeout) if write else self._read(read, brief=False)
+        if not write:
+            return self.consistent(partial(self._read, read, brief=False))
+        self._require_writable()
+        self.engine.require_room()
+        return self._write(edit, timeout=timeout)
 
     def clear(self) -> None:
         """Empty the scene. It counts as empty from the first transaction; any writer finishes the rest."""
@@ -221,14 +219,11 @@ class BoltStore:
         tx.commit()
         return done
 
-    def _contents(self, tx: Transaction) -> StoredScene:
-        return reads.contents(tx, self.scene, self._head(tx))
-
-    def _contents_under_lock(self, tx: Transaction) -> StoredScene:
-        """Writers wait meanwhile, so they cannot starve a long read. The transaction is never committed."""
-        self._raise_revision(tx)
-        head = self._head(tx)
-        return reads.contents(tx, self.scene, head | {"revision": head["revision"] - 1})
+    def _journal(self, since: int, last: int) -> list[bytes] | None:
+        if last <= since:
+            return [] if last == since else None
+        entries = self._read(lambda session: reads.journal(session, self.scene, since, last))
+        return entries if len(entries) == last - since else None
 
     def _head(self, reader: Session | Transaction) -> dict[str, Any]:
         head = reads.head(reader, self.scene)
@@ -237,56 +232,11 @@ class BoltStore:
         return head
 
     def _raise_revision(self, tx: Transaction) -> dict[str, Any]:
-        found = tx.run(statement("writes/raise_revision"), scene=self.scene).value()
-        if not found:
-            raise self._vanished()
-        return found[0]
+        return self._of_scene(tx.run(statement("writes/raise_revision"), scene=self.scene).value())
 
     def _set_scene(self, tx: Transaction, properties: dict[str, Any]) -> None:
         tx.run(statement("writes/set_scene"), scene=self.scene, properties=properties).consume()
 
-    def _vanished(self) -> StoreError:
-        return StoreError(f"scene {self.scene!r} cannot do without its :Scene node; to empty it, use clear()")
-
     def _require_writable(self) -> None:
         if self.read_only:
             raise ReadOnlyError("the memory was opened with read_only=True")
-
-    def _values(self, name: str, **values: Any) -> list[Any]:
-        return self._read(lambda session: session.run(statement(name), values, scene=self.scene).value())
-
-    def _read(
-        self, work: Callable[[Session], T], *, patience: float = RETRY_SECONDS, brief: bool = True
-    ) -> T:
-        def attempt() -> T:
-            with interrupts.guarded(finish_first=brief), self.engine.session(write=False) as session:
-                return work(session)
-
-        return self._retry(attempt, patience)
-
-    def _write(self, work: Callable[[Transaction], T], *, timeout: float | None = None) -> T:
-        """Closing the session rolls back whatever `work` has not committed."""
-
-        def attempt() -> T:
-            with (
-                interrupts.guarded(finish_first=True),
-                self.engine.turn(),
-                self.engine.session(write=True) as session,
-            ):
-                return work(session.begin_transaction(timeout=timeout))
-
-        return self._retry(attempt, RETRY_SECONDS)
-
-    def _retry(self, attempt: Callable[[], T], patience: float) -> T:
-        deadline, pause = None, 0.005
-        while True:
-            try:
-                return attempt()
-            except (Neo4jError, DriverError) as error:
-                deadline = deadline or time.monotonic() + patience
-                passing = isinstance(error, IncompleteCommit | TransientError) or error.is_retryable()
-                if not passing or time.monotonic() >= deadline:
-                    raise StoreError(self.engine.describe(error)) from error
-            time.sleep(pause * random.uniform(0.5, 1.5))  # jitter keeps two writers from colliding again
-            pause = min(2 * pause, 0.5)
-            self.engine.revive()

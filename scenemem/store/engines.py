@@ -4,6 +4,7 @@ import contextlib
 import logging
 import os
 import secrets
+import shutil
 import tempfile
 import threading
 import weakref
@@ -14,7 +15,6 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 import neo4j
-from filelock import FileLock, Timeout
 from neo4j.auth_management import AuthManager
 from neo4j.exceptions import AuthError, DriverError, Neo4jError
 
@@ -23,11 +23,14 @@ from scenemem.model.errors import InputError, StoreError
 from scenemem.store import local
 from scenemem.store.folder import DATABASE
 from scenemem.store.layout import READER, WRITER
+from scenemem.store.queries import OutOfTime
+from scenemem.store.turns import Turns
 
 SCHEMES = tuple(base + tls for base in ("neo4j", "bolt") for tls in ("", "+s", "+ssc"))
 CONNECT_SECONDS = 5.0  # ample for a handshake across the world, short enough to wait for an error
-TURN_SECONDS = 600.0  # another writer may be importing a whole building
-_TURN_POLL_SECONDS = 0.001
+STOP_SECONDS = 2.0  # for the local engine to stop a query that is past its limit, before it is restarted
+_STOP_ATTEMPTS = 8
+MIN_FREE_BYTES = 64 << 20  # the local engine writes its pages after the commit, and must not fail then
 
 # Unless the application sets up logging, the driver's warnings would go to the console.
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
@@ -41,6 +44,7 @@ class Engine:
 
     name: str  # for messages: never holds a password
     database: str | None
+    has_locks: bool  # if not, `turn` stands in for them
 
     def __init__(self) -> None:
         self._drivers: dict[bool, neo4j.Driver] = {}
@@ -59,6 +63,12 @@ class Engine:
     def time_limit(self, cypher: str, seconds: float | None, *, write: bool) -> AbstractContextManager[str]:
         """Gives the text to run, where the driver's own timeout is not enough to stop it."""
         return contextlib.nullcontext(cypher)
+
+    def follow_leader(self) -> None:
+        """Later reads see all that anyone has committed by now."""
+
+    def require_room(self) -> None:
+        """Called before each write that can make the database grow."""
 
     def revive(self) -> None:
         """Called after a connection was lost."""
@@ -101,6 +111,8 @@ class Engine:
 class Neo4jEngine(Engine):
     """A Neo4j server or cluster."""
 
+    has_locks = True
+
     def __init__(self, uri: str, auth: Any, database: str | None) -> None:
         super().__init__()
         self._uri, written_auth = _split_uri(uri)
@@ -114,6 +126,11 @@ class Neo4jEngine(Engine):
         return self._driver(True).session(
             database=self.database, default_access_mode=mode, bookmark_manager=self._bookmarks
         )
+
+    def follow_leader(self) -> None:
+        if self._uri.startswith("neo4j"):  # bolt:// reads where it writes
+            with self.session(write=True) as session:
+                session.run(statement("store/bookmark")).consume()
 
     def _connect(self, write: bool) -> neo4j.Driver:
         return neo4j.GraphDatabase.driver(
@@ -130,12 +147,14 @@ class LocalEngine(Engine):
     """The private server of a folder, or, with no folder, one that keeps nothing."""
 
     database = DATABASE
+    has_locks = False
 
     def __init__(self, folder: Path | None) -> None:
         super().__init__()
         self._temporary = folder is None
         self._folder = folder or Path(tempfile.mkdtemp(prefix="scenemem-"))
         self._lease: local.Lease | None = None
+        self._turns: Turns | None = None
         self.name = f"the memory at {folder}" if folder else "the temporary database"
 
     @property
@@ -145,22 +164,25 @@ class LocalEngine(Engine):
                 raise StoreError("the memory is closed")
             if self._lease is None:
                 self._lease = local.lease(self._folder, temporary=self._temporary)
-                self._turn = FileLock(self._lease.home / "turn.lock")
             return self._lease
 
     def session(self, *, write: bool) -> neo4j.Session:
         return self._driver(write).session(database=self.database)
 
-    @contextlib.contextmanager
-    def turn(self) -> Iterator[None]:
+    def turn(self) -> AbstractContextManager[None]:
         # This engine has no locks: transactions that touch one page fail at commit, even in different scenes.
-        self.lease  # noqa: B018
-        try:
-            held = self._turn.acquire(timeout=TURN_SECONDS, poll_interval=_TURN_POLL_SECONDS)
-        except Timeout:
-            raise StoreError(f"another writer has held {self.name} for {TURN_SECONDS:.0f} s") from None
-        with held:
-            yield
+        with self._lock:
+            home = self.lease.home
+            self._turns = self._turns or Turns(home, self.name)
+            return self._turns.take()
+
+    def require_room(self) -> None:
+        with contextlib.suppress(FileNotFoundError):  # a folder that was moved while open
+            if (free := shutil.disk_usage(self._folder).free) < MIN_FREE_BYTES:
+                raise StoreError(
+                    f"the disk of {self.name} is full, so nothing was written: "
+                    f"it has {free >> 20} MB free and needs {MIN_FREE_BYTES >> 20}"
+                )
 
     @contextlib.contextmanager
     def time_limit(self, cypher: str, seconds: float | None, *, write: bool) -> Iterator[str]:
@@ -168,20 +190,39 @@ class LocalEngine(Engine):
         if seconds is None:
             yield cypher
             return
-        tag, finished = secrets.token_hex(8), threading.Event()
-        threading.Thread(target=self._stop_late, args=(tag, seconds, write, finished), daemon=True).start()
+        tag, finished, late = secrets.token_hex(8), threading.Event(), threading.Event()
+
+        def watch() -> None:
+            if not finished.wait(seconds):
+                late.set()
+                self._stop(tag, write, finished)
+
+        threading.Thread(target=watch, daemon=True).start()
         try:
             yield f"{cypher}\n// {tag}"
+        except (Neo4jError, DriverError):
+            if late.is_set():
+                raise OutOfTime(seconds) from None
+            raise
         finally:
             finished.set()
 
-    def _stop_late(self, tag: str, seconds: float, write: bool, finished: threading.Event) -> None:
-        while not finished.wait(seconds):
+    def _stop(self, tag: str, write: bool, finished: threading.Event) -> None:
+        """The engine looks for a stop only between rows. Inside one expression, only a restart ends it."""
+        ignored = 0
+        while ignored < _STOP_ATTEMPTS:
             with (
                 contextlib.suppress(Neo4jError, DriverError, StoreError),
                 self.session(write=write) as session,
             ):
-                session.run(statement("store/terminate"), tag=tag).consume()
+                ignored += bool(session.run(statement("store/terminate"), tag=tag).value())
+            if finished.wait(STOP_SECONDS / _STOP_ATTEMPTS):
+                return
+        with self._lock, contextlib.suppress(StoreError):
+            self.lease.end_server()
+            self._disconnect()
+            if self._temporary:
+                self.lease  # noqa: B018 - it is a server that deletes the folder in the end
 
     def revive(self) -> None:
         with self._lock:
@@ -190,6 +231,7 @@ class LocalEngine(Engine):
 
     def after_fork(self) -> None:
         super().after_fork()
+        self._turns = None
         if self._lease is not None:
             self._lease.disown()
             self._lease = None

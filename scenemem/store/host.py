@@ -24,6 +24,7 @@ ADDRESS = "address.json"
 READY = "ready"
 BUSY = "busy"
 WELCOME = b"+"
+END = b"!"  # from a client: exit at once, as in a crash
 _HANDSHAKE_SECONDS = 10
 
 
@@ -57,7 +58,8 @@ class Leases:
         with contextlib.suppress(OSError):
             client.settimeout(None)
             client.sendall(WELCOME)
-            client.recv(1)
+            if client.recv(1) == END:
+                os._exit(1)
         self._release(client)
 
     def _admit(self, client: socket.socket) -> bool:
@@ -120,7 +122,9 @@ def main() -> None:
     lock = FileLock(folder / files.LOCK)
     try:
         lock.acquire(timeout=0.2)
-        shutil.rmtree(home, ignore_errors=True)  # what a killed host left
+        # What a killed host left. The locks in `home` stay: its clients may be holding them.
+        (home / ADDRESS).unlink(missing_ok=True)
+        shutil.rmtree(home / "config", ignore_errors=True)
         home.mkdir(parents=True, exist_ok=True)
         home.chmod(0o700)
         os.chdir(folder)  # also keeps its inode, which names `home`, from being used again

@@ -16,7 +16,7 @@ from platformdirs import user_cache_path
 
 from scenemem.model.errors import StoreError
 from scenemem.store.folder import LOCK
-from scenemem.store.host import ADDRESS, BUSY, READY, WELCOME
+from scenemem.store.host import ADDRESS, BUSY, END, READY, WELCOME
 
 WAIT_SECONDS = 60  # for another process to finish starting or stopping the server, on a busy machine
 _POLL_SECONDS = 0.03
@@ -47,6 +47,11 @@ class Lease:
             self._link.settimeout(WAIT_SECONDS)
             self._link.shutdown(socket.SHUT_WR)
             self._link.recv(1)
+
+    def end_server(self) -> None:
+        """For all its clients, whose next calls start another. No commit is lost."""
+        with contextlib.suppress(OSError):
+            self._link.sendall(END)
 
     def disown(self) -> None:
         """In a forked child: drop the copy of the lease and leave the parent's alone."""

@@ -18,6 +18,14 @@ from scenemem.model.errors import QueryError, ReadOnlyError, SceneMemoryError, S
 _WRITE_REFUSALS = ("Neo.ClientError.Statement.AccessMode", "Neo.ClientError.Security.Forbidden")
 
 
+class OutOfTime(QueryError):
+    def __init__(self, seconds: float) -> None:
+        super().__init__(seconds)
+
+    def __str__(self) -> str:
+        return f"the query was stopped at its time limit of {self.args[0]:g} s"
+
+
 def check_limits(timeout: object, max_rows: object) -> None:
     if timeout is not None and not (isinstance(timeout, Real) and 0 < float(timeout) < math.inf):
         raise QueryError(f"timeout is a positive number of seconds, or None, got {timeout!r}")
@@ -68,7 +76,7 @@ def our_errors(*, write: bool, timeout: float | None) -> Iterator[None]:
 def _refusal(error: Neo4jError, *, write: bool, timeout: float | None) -> SceneMemoryError | None:
     code, message = error.code or "", (error.message or "").strip()
     if timeout is not None and ("TimedOut" in code or "Terminated" in code):
-        return QueryError(f"the query was stopped at its time limit of {timeout:g} s")
+        return OutOfTime(timeout)
     if code in _WRITE_REFUSALS and "update security" in message:  # the local engine's name for that right
         return QueryError("a query may not read files or URLs, nor manage the server")
     if code in _WRITE_REFUSALS and not write:
