@@ -1,8 +1,6 @@
 """Reaching a server, and losing it."""
 
-import contextlib
 import socket
-import threading
 import traceback
 from urllib.parse import urlsplit
 
@@ -10,8 +8,7 @@ import pytest
 
 from scenemem.model.errors import InputError, StoreError
 from scenemem.store.bolt import open_store
-from scenemem.store.folder import DATABASE
-from scenemem.store.layout import WRITER
+from tests.faults.relay import relayed
 from tests.store.samples import add, commit, nodes
 
 SECRET = "s3cr/et#w@rd"
@@ -57,47 +54,10 @@ def test_routing_with_the_password_in_the_uri(store, engine, opened):
     assert "@" not in repr(routed)
 
 
-class Relay:
-    """Stands between a client and the test's server, and drops the connection at the first commit."""
-
-    COMMIT = b"\x00\x02\xb0\x12"
-
-    def __init__(self, uri, deliver):
-        self.target, self.deliver, self.armed = (uri.hostname, uri.port), deliver, True
-        self.listener = socket.create_server(("127.0.0.1", 0))
-        self.uri = f"bolt://127.0.0.1:{self.listener.getsockname()[1]}"
-        threading.Thread(target=self.accept, daemon=True).start()
-
-    def accept(self):
-        with contextlib.suppress(OSError):
-            while True:
-                client, server = self.listener.accept()[0], socket.create_connection(self.target)
-                for ends in ((client, server), (server, client)):
-                    threading.Thread(target=self.pump, args=ends, daemon=True).start()
-
-    def pump(self, source, sink):
-        with source, contextlib.suppress(OSError):
-            while data := source.recv(65536):
-                if self.armed and data.startswith(self.COMMIT):
-                    self.armed = False
-                    source.shutdown(socket.SHUT_RDWR)
-                    data = data if self.deliver else b""
-                sink.sendall(data)
-            sink.shutdown(socket.SHUT_WR)
-
-    def close(self):
-        self.listener.close()
-
-
 @pytest.mark.parametrize("deliver", [True, False], ids=["answer lost", "request lost"])
 def test_a_commit_that_loses_its_connection_lands_once(store, engine, opened, deliver):
-    uri, options = engine["location"], {"auth": engine["auth"]}
-    if "://" not in uri:
-        lease = store.engine.lease
-        uri, options = lease.uri, {"auth": (WRITER, lease.password), "database": DATABASE}
-    if "+s" in uri.partition("://")[0]:
-        pytest.skip("the relay cannot see a commit inside TLS")
-    with contextlib.closing(Relay(urlsplit(uri), deliver)) as relay:
-        commit(opened(relay.uri, scene=store.scene, **options), add(1), delta=b"once")
+    with relayed(engine, deliver=deliver) as (relay, options):
+        relay.armed = True
+        commit(opened(**options), add(1), delta=b"once")
     assert not relay.armed
     assert (store.deltas(0), len(store.load().nodes)) == ([b"once"], 1)
