@@ -10,11 +10,13 @@ from scenemem.memory import SceneMemory
 from scenemem.model.errors import ReadOnlyError, SceneMemoryError, require
 from scenemem.relations.vocabulary import FAMILY
 from scenemem.store import schema
+from scenemem.store.layout import NAMED_TYPE
 
 if TYPE_CHECKING:
     from langchain_core.tools import BaseTool
 
-_RELATED = ("Object", "Structure")
+_RELATED = (("Object", "Object"), ("Object", "Structure"), ("Structure", "Object"))
+_ROOM_LINKS = (("Object", "IN_ROOM", "Room"), ("Room", "OPENS_TO", "Room"))
 
 
 def langchain_tools(memory: SceneMemory, limits: guard.Limits = guard.DEFAULT_LIMITS) -> list["BaseTool"]:
@@ -65,16 +67,14 @@ class SceneGraphStore:
             | {"family": f"STRING (always '{family}': in (a)-->(b), {schema.FAMILIES[family]})"}
             for predicate, family in FAMILY.items()
         }
+        edges[NAMED_TYPE] = schema.EDGE_PROPERTIES | {
+            "name": "STRING (a learned model's word for the relation)"
+        }
+        patterns = [*((start, name, end) for name in edges for start, end in _RELATED), *_ROOM_LINKS]
         return {
             "node_props": {label: _typed(properties) for label, properties in nodes.items()},
             "rel_props": {name: _typed(properties) for name, properties in edges.items()},
-            "relationships": [
-                {"start": start, "type": name, "end": end}
-                for name in edges
-                for start in _RELATED
-                for end in _RELATED
-                if "Object" in (start, end)
-            ],
+            "relationships": [{"start": start, "type": name, "end": end} for start, name, end in patterns],
             "metadata": {"constraint": [], "index": []},
         }
 

@@ -6,10 +6,11 @@ A pattern that is not understood is refused, never passed on.
 from scenemem.adapters.guard.reading import OPENING
 from scenemem.adapters.guard.tokens import Token, at, written
 from scenemem.model.errors import QueryError
-from scenemem.store.layout import MARKER, RELATIONSHIP_TYPES, SCENE_MARKER
+from scenemem.store.layout import MARKER, RELATIONSHIP_TYPES, ROOM_LINKS, SCENE_MARKER
 
 _AFTER_PATTERN = OPENING | {"WHERE", "UNION"}
 _SUBQUERIES = ("EXISTS", "COUNT", "COLLECT")
+_OWN_TYPES = (*RELATIONSHIP_TYPES, *ROOM_LINKS)
 
 
 def confine(tokens: list[Token], index: int = 0) -> int:
@@ -98,8 +99,8 @@ def _relationship(inside: list[Token]) -> None:
         inside.insert(star, Token("written", f":{'|'.join(RELATIONSHIP_TYPES)}"))
         return
     for token in inside[keys.index(":") : star]:
-        if token.key not in (":", "|") and token.name not in RELATIONSHIP_TYPES:
-            raise QueryError(f"a path of variable length may follow only {', '.join(RELATIONSHIP_TYPES)}")
+        if token.key not in (":", "|") and token.name not in _OWN_TYPES:
+            raise QueryError(f"a path of variable length may follow only {', '.join(_OWN_TYPES)}")
 
 
 def _node(node: Token) -> None:

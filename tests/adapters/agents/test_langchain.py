@@ -5,6 +5,7 @@ import pytest
 import scenemem as sm
 from scenemem import adapters
 from scenemem.adapters.langchain import SceneGraphStore, langchain_tools
+from tests.spatial.flat import tour
 
 agents = pytest.importorskip("langchain.agents")
 langchain_neo4j = pytest.importorskip("langchain_neo4j")
@@ -66,6 +67,22 @@ def test_the_cypher_chain_runs_without_apoc(home, validate):
     made = chain(home, f"```cypher\n{MUGS}\n```", "Two.", validate_cypher=validate)
     assert "flux capacitor" in made.graph_schema and "(:Object)-[:INSIDE]->(:Object)" in made.graph_schema
     assert made.invoke("How many mugs are on the table?")["intermediate_steps"][1] == {"context": [{"n": 2}]}
+
+
+def test_the_cypher_chain_follows_doorways(engine):
+    next_door = (
+        "MATCH (o:Object {category: 'bag'})-[:IN_ROOM]->(k:Room)-[:OPENS_TO]->(r:Room) "
+        "RETURN r.category AS room"
+    )
+    reachable = (
+        "MATCH (:Room {category: 'kitchen'})-[:OPENS_TO*1..3]->(r:Room {category: 'bedroom'}) "
+        "RETURN DISTINCT r.category AS room"
+    )
+    with sm.SceneMemory(**engine) as memory:
+        memory.observe_all(tour())
+        for cypher in (next_door, reachable):
+            steps = chain(memory, cypher, "The bedroom.", validate_cypher=True).invoke("Where next?")
+            assert steps["intermediate_steps"][1] == {"context": [{"room": "bedroom"}]}
 
 
 def test_the_cypher_chain_cannot_write(home):
