@@ -74,7 +74,13 @@ class Judge:
         found += found[-1:] * (self._steps - done.steps)
         walk = done.length, done.steps, done.blocked
         return Result(
-            self.room.name, matching.counts, edges, *walk, *map(tuple, (decisions, found, matching.missed))
+            self.room.name,
+            matching.counts,
+            edges,
+            *walk,
+            tuple(decisions),
+            tuple(found),
+            tuple(matching.missed),
         )
 
     def _matching(self, memory: SceneMemory) -> metrics.Matching:

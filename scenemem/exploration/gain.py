@@ -32,7 +32,7 @@ def gains(known: Knowledge, targets: Targets, eyes: Array, settings: PlannerSett
     scene = voxels.free, voxels.solid, points, skips, known.lens, sharp
     seen = _seen(*scene, looks, known.freshness)
     hiding = settings.other_side * (1 - HIDDEN_AGAIN * seen).prod(axis=1)
-    turns = np.array([camera_pose((0, 0, 0), eighth * TURN, settings.pitch)[:3] for eighth in range(EIGHTHS)])
+    turns = np.array([camera_pose((0, 0, 0), eighth * TURN, known.pitch)[:3] for eighth in range(EIGHTHS)])
     places = (eyes - voxels.corner) / VOXEL
     return _gains(*scene, places, turns, targets.kinds, targets.worth, seen, seen.max(axis=1), hiding)
 

@@ -54,7 +54,7 @@ class Voxels:
 class Knowledge:
     """`looks` are (n, 3, 4) camera poses, and `freshness` what is left of each, from 1 down to 0.
 
-    `lens` has the tangents of half the field of view, across and down.
+    `lens` has the tangents of half the field of view, across and down. Views are planned at `pitch`.
     """
 
     maps: Maps
@@ -63,6 +63,7 @@ class Knowledge:
     candidates: list[SceneObject]
     eye: Array
     lens: tuple[float, float]
+    pitch: float
     looks: Array
     freshness: Array
 
@@ -73,7 +74,7 @@ class Knowledge:
             keyframes, recent = list(scene.keyframes.values()), scene.trail[-RECENT_FRAMES:]
         if maps.pose is None or not keyframes:
             raise InputError("the memory has seen no frame; observe one, so that it knows where the robot is")
-        poses = [each.pose[:12] for each in keyframes] + [np.frombuffer(rows) for _, rows in recent]
+        poses = [np.array(each.pose[:12]) for each in keyframes] + [np.frombuffer(rows) for _, rows in recent]
         times = np.array([each.timestamp for each in keyframes] + [time for time, _ in recent])
         looks, eye = np.reshape(poses, (-1, 3, 4)), maps.pose[:3, 3]
         kept = _distinct(looks, times, eye)
@@ -85,7 +86,9 @@ class Knowledge:
             [o for o in memory.objects(status=s) if o.center] for s in ("present", "candidate")
         )
         freshness = np.exp(-math.log(2) * ages / settings.half_life)
-        return cls(maps, Voxels.of(maps), present, doubted, eye, lens, looks[kept], freshness)
+        usual = float(np.median(np.arctan2(-looks[:, 2, 2], -looks[:, 2, 1])))
+        pitch = usual if settings.pitch is None else settings.pitch
+        return cls(maps, Voxels.of(maps), present, doubted, eye, lens, pitch, looks[kept], freshness)
 
 
 def _distinct(looks: Array, times: Array, eye: Array) -> Array:

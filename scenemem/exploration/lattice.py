@@ -55,9 +55,9 @@ class Bumps:
             self.refused.append((here, bearing))
 
 
-def tilt_towards(agent: AgentPose, pitch: float) -> Command | None:
-    """The action that brings the camera nearer to a pitch, if one does."""
-    wanted = min(max(pitch, -TILT), 2 * TILT) - agent.pitch
+def tilt_towards(agent: AgentPose, pitch: float | None) -> Command | None:
+    """The action that brings the camera nearer to a pitch, by default 30 degrees, if one does."""
+    wanted = min(max(TILT if pitch is None else pitch, -TILT), 2 * TILT) - agent.pitch
     return None if abs(wanted) <= 0.51 * TILT else LOOK_DOWN if wanted > 0 else LOOK_UP
 
 

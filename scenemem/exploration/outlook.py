@@ -16,6 +16,7 @@ from scenemem.sim.actions import EIGHTHS
 from scenemem.sim.grid import STEP
 
 MOST_GOALS = 64  # places whose views are weighed, besides those a step away
+BARREN = 5.0  # times as much must a view be worth where looks have found nothing at all
 AVOIDED = 0.4  # metres about a place that the robot could not get to
 
 
@@ -38,6 +39,7 @@ class Outlook:
         avoid: Collection[Array] = (),
     ) -> None:
         self.settings, self.steps_left = settings, steps_left
+        self.enough = settings.enough * (1 if known.objects or known.candidates else BARREN)
         self.lattice = lattice = Lattice(known.maps, position, bumps)
         self.bearings, options, self.risks = lattice.options()
         costs = lattice.costs(options)
@@ -58,7 +60,7 @@ class Outlook:
 
     @property
     def exhausted(self) -> bool:
-        return bool(self.totals[self.allowed].max(initial=0.0) <= self.settings.enough)
+        return bool(self.totals[self.allowed].max(initial=0.0) <= self.enough)
 
     def pull(self, worth: Array, patience: float) -> Array:
         """(options,): the most of the places' `worth` that is left after the way from each option."""

@@ -1,5 +1,6 @@
 """The next-best-view planner, as a policy on the environments' grid."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,7 +11,7 @@ from scenemem.exploration.outlook import Outlook
 from scenemem.exploration.settings import PlannerSettings, checked
 from scenemem.memory import SceneMemory
 from scenemem.model.categories import normalize_category
-from scenemem.sim.actions import STOP, Action, AgentPose
+from scenemem.sim.actions import STOP, TILT, Action, AgentPose
 
 if TYPE_CHECKING:
     from scenemem.sim.environment import Observation
@@ -23,7 +24,8 @@ class NextBestView:
     """
 
     def __init__(self, settings: PlannerSettings | None = None, find: str | None = None) -> None:
-        self.settings = checked(settings)
+        settings = checked(settings)
+        self.settings = replace(settings, pitch=TILT) if settings.pitch is None else settings
         self.find = None if find is None else normalize_category(find)
         self.bumps = Bumps()
 

@@ -24,8 +24,8 @@ class PlannerSettings:
     radius: float = 0.2
     height: float = 1.6
     """Of the robot."""
-    pitch: float = math.radians(30)
-    """Downwards: the tilt at which views are planned."""
+    pitch: float | None = None
+    """The downward tilt of views. By default the camera's usual one; agents tilt it to 30 degrees."""
     sharp_range: float = 1.5
     """The distance from which the detector finds half of the small things. More for a sharper camera."""
     half_life: float = 3600.0
@@ -33,7 +33,7 @@ class PlannerSettings:
     within: float | None = None
     """Plan only this far about the robot. For buildings; by default the whole storey."""
 
-    unseen: float = 1.0
+    unseen: float = 3.0
     """Worth of a cubic metre that no frame has seen."""
     tops: float = 3.0
     """Of a square metre of level surface above the floor."""
@@ -43,12 +43,12 @@ class PlannerSettings:
     """Of a square metre of wall or floor."""
     doubtful: float = 0.5
     """Of an object that is a candidate, or whose votes are split."""
-    other_side: float = 0.3
+    other_side: float = 0.15
     """Share of its worth that a surface keeps for looks from new sides: things hide behind one another."""
 
-    patience: float = 0.9
+    patience: float = 0.95
     """What is left of a view's worth for each step of 0.25 m on the way to it."""
-    foresight: float = 5.0
+    foresight: float = 12.0
     """Weight of the best view ahead against that of the next step."""
     enough: float = 0.1
     """Exploring ends when no view is worth this much."""
@@ -56,7 +56,7 @@ class PlannerSettings:
     def __post_init__(self) -> None:
         for name, value in ((field.name, getattr(self, field.name)) for field in fields(self)):
             low, high = _RANGES.get(name, (0.0, 1e6))
-            if value is None and name == "within":
+            if value is None and name in ("pitch", "within"):
                 continue
             if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
                 raise InputError(f"{name} must be a number from {low:g} to {high:g}, got {value!r}")

@@ -75,7 +75,8 @@ class Sightlines:
 
     def pose(self, viewpoint: int) -> AgentPose:
         place, heading = divmod(viewpoint, EIGHTHS)
-        return AgentPose(*self.places[place].tolist(), heading * TURN)
+        x, y = self.places[place].tolist()
+        return AgentPose(x, y, heading * TURN)
 
     def after(self, viewpoint: int, move: Move) -> int | None:
         """Where a move ends; None if it is blocked."""

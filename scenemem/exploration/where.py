@@ -73,11 +73,11 @@ def next_view(
     outlook = Outlook(known, known.eye, settings, find=find, avoid=avoided)
     if outlook.exhausted:
         return None
-    worthwhile = outlook.allowed[:, None] & (outlook.totals > settings.enough)
+    worthwhile = outlook.allowed[:, None] & (outlook.totals > outlook.enough)
     scores = np.where(worthwhile, outlook.totals * settings.patience ** outlook.costs[0, :, None], -1.0)
     place, heading = divmod(int(scores.argmax()), EIGHTHS)
     return NextView(
-        camera_pose(outlook.eyes[place], heading * TURN, settings.pitch),
+        camera_pose(outlook.eyes[place], heading * TURN, known.pitch),
         outlook.lattice.points[outlook.lattice.way(int(outlook.places[place]))],
         float(outlook.totals[place, heading]),
         REASONS[Kind(outlook.views[place, heading].argmax())],

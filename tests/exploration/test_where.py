@@ -54,6 +54,12 @@ def test_a_doubtful_object_is_looked_at_again(memory, environment):
     assert view.position[0] > 1.5
 
 
+def test_views_keep_the_tilt_of_a_fixed_camera(memory, environment):
+    seen, _ = environment(two_rooms()).reset(options={"start": AgentPose(1.75, 0.75, 0.0, 0.2)})
+    memory.observe(seen.frame, seen.detections)
+    assert AgentPose.of_camera(next_view(memory).pose).pitch == pytest.approx(0.2)
+
+
 def test_a_place_to_avoid_is_not_offered(memory, environment):
     look_round(memory, environment(two_rooms()), 1.75, 0.75)
     first = next_view(memory)

@@ -2,7 +2,7 @@
 
 import dataclasses
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -57,7 +57,9 @@ def policy(
     chosen = dataset.rooms(rooms, "train", count) if rooms else []
     chosen += dataset.rooms(None, "train", generated) if generated else []
     base, asked = PRESETS[preset], {"demonstrations": demonstrations, "epochs": epochs, "episodes": episodes}
-    sizes = {key: getattr(base, key) if value is None else value for key, value in asked.items()}
+    sizes: dict[str, Any] = {
+        key: getattr(base, key) if value is None else value for key, value in asked.items()
+    }
     architecture = dataclasses.replace(base.architecture, inputs=tuple(i for i in INPUTS if i not in hidden))
     words = [f"--rooms DIR --count {count}"] * bool(rooms) + [f"--generated {generated} --preset {preset}"]
     words += [f"--without {name}" for name in hidden] + [f"--{key} {value}" for key, value in sizes.items()]

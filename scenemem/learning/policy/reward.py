@@ -17,7 +17,8 @@ def scores(shows: Array, edges: Array, path: Sequence[int], reward: Reward) -> A
     first_time = np.array([viewpoint not in path[:step] for step, viewpoint in enumerate(path)])
     views = (shows[list(path)] & first_time[:, None]).cumsum(axis=0)
     nodes = views > 0
-    related = np.column_stack([nodes, np.ones(len(path), bool)])[:, edges].all(axis=2)
+    ends = np.column_stack([nodes, np.ones(len(path), bool)])
+    related = ends[:, edges[:, 0]] & ends[:, edges[:, 1]]
 
     def agreement(found: Array) -> Array:
         return found.sum(axis=1) / max(found.shape[1], 1) + reward.precision * found.any(axis=1)
