@@ -30,6 +30,7 @@ from scenemem.sim.generate import KINDS, generate_room
 from scenemem.sim.noise import LEVELS, Noise
 from scenemem.sim.render import Renderer
 from scenemem.sim.tour import tour
+from scenemem.sim.view import FLOOR, WALL, View
 from tests.neo4j_server import Unavailable, neo4j_server
 
 WIDTH, HEIGHT, FOV = 640, 480, 60  # pixels, and vertical degrees
@@ -41,12 +42,24 @@ Items = Sequence[tuple[sm.Frame, sm.Detections]]
 Contestant = Callable[[Items], Sequence[float]]  # seconds for each frame
 
 
-def render(index: int, frames: int, noise: str) -> Items:
+def render(index: int, frames: int, noise: str, structure: bool = False) -> Items:
     room = generate_room(KINDS[index % len(KINDS)], seed=index)
     renderer = Renderer(room, WIDTH, HEIGHT, FOV)
     poses = (pose for seed in range(VIEWS_A_FRAME) for pose in tour(room, max(frames, 48), seed=seed))
-    items = map(Noise(noise, seed=index, min_pixels=SMALLEST_MASK), renderer.views(poses))
+    detect = Noise(noise, seed=index, min_pixels=SMALLEST_MASK)
+    items = (
+        with_structure(view, *detect(view)) if structure else detect(view) for view in renderer.views(poses)
+    )
     return list(islice((item for item in items if len(item[1]) in MASKS), frames))
+
+
+def with_structure(view: View, frame: sm.Frame, found: sm.Detections) -> tuple[sm.Frame, sm.Detections]:
+    """Masks for floor and walls too, as a panoptic segmenter or AI2-THOR gives."""
+    extra = {
+        name: mask for name, id in (("floor", FLOOR), ("wall", WALL)) if (mask := view.instances == id).any()
+    }
+    masks = [*(found.masks if len(found) else ()), *extra.values()]
+    return frame, sm.Detections(masks, [*found.labels, *extra], [*found.scores, *[0.9] * len(extra)])
 
 
 def one_by_one(memory: sm.SceneMemory | Baseline, items: Items) -> Sequence[float]:
@@ -101,15 +114,17 @@ def summary(seconds: Sequence[float], baseline: Sequence[float]) -> dict[str, fl
     }
 
 
-def measure(entries: dict[str, Contestant], rooms: int, frames: int, warm_up: int, noise: str) -> dict:
-    practice = render(rooms, warm_up, noise)
+def measure(
+    entries: dict[str, Contestant], rooms: int, frames: int, warm_up: int, noise: str, structure: bool
+) -> dict:
+    practice = render(rooms, warm_up, noise, structure)
     for contestant in entries.values():
         contestant(practice)
     seconds: dict[str, list[float]] = {name: [] for name in entries}
     masks = []
     for index in range(rooms):
         typer.echo(f"room {index + 1} of {rooms}", err=True)
-        items = render(index, frames, noise)
+        items = render(index, frames, noise, structure)
         masks += [len(detections) for _, detections in items]
         for name, contestant in entries.items():
             seconds[name] += contestant(items)
@@ -119,6 +134,7 @@ def measure(entries: dict[str, Contestant], rooms: int, frames: int, warm_up: in
         "frames": len(masks),
         "masks_a_frame": np.mean(masks),
         "noise": noise,
+        "structure": structure,
         "warm_up_frames": len(practice),
         "results": {name: summary(times, seconds["baseline"]) for name, times in seconds.items()},
     }
@@ -141,6 +157,7 @@ def main(
     frames: Annotated[int, typer.Option(min=1, help="Timed frames a room.")] = 100,
     warm_up: Annotated[int, typer.Option(min=1, help="Untimed frames for each contestant.")] = 100,
     noise: Annotated[str, typer.Option(help=", ".join(LEVELS))] = "standard",
+    structure: Annotated[bool, typer.Option(help="Floor and walls are among the masks.")] = False,
     neo4j: Annotated[bool, typer.Option(help="Time Neo4j too.")] = True,
     disk: Annotated[
         Path, typer.Option(exists=True, file_okay=False, help="Where scratch databases go; not a RAM disk.")
@@ -150,7 +167,9 @@ def main(
     if noise not in LEVELS:
         raise typer.BadParameter(f"--noise must be one of {', '.join(LEVELS)}")
     with tempfile.TemporaryDirectory(suffix=".scenemem", dir=disk) as scratch, ExitStack() as stack:
-        report = measure(contestants(Path(scratch).resolve(), neo4j, stack), rooms, frames, warm_up, noise)
+        report = measure(
+            contestants(Path(scratch).resolve(), neo4j, stack), rooms, frames, warm_up, noise, structure
+        )
     (print_json if as_json else print_report)(report)
 
 

@@ -7,11 +7,13 @@ from scenemem.fusion.records import Track
 from scenemem.fusion.scene_map import SceneMap
 from scenemem.fusion.structure import Surface
 from scenemem.model.box import Box
+from scenemem.model.graph import Relation
 from scenemem.model.protocols import Relator
 
 SHIFT = 0.01  # metres that a box may change, or...
 SHIFT_SHARE = 0.02  # ...this share of its diagonal, before its relations are worked out again
 SAMPLE_GROWTH = 0.2
+CONFIRMED = 2  # sightings; one may be a phantom on a closed door
 
 
 def relink(scene: SceneMap, relator: Relator) -> None:
@@ -35,16 +37,18 @@ def relink(scene: SceneMap, relator: Relator) -> None:
     if log.after_rules is not None:
         log.after_rules()
         log.after_rules = None  # it holds on to the frame
-    for subject, object in list(log.edges):
+    for subject, _ in list(log.edges):
         keep_stowed(scene, subject)
-        edge = scene.edges.get((subject, object))
-        if (
-            edge
-            and edge.predicate == "inside"
-            and scene.tracks[subject].observations
-            and not scene.tracks[object].seen_inside
-        ):
-            scene.revise(object, seen_inside=True)
+    confirmed = [id for id in log.nodes if id in scene.tracks and scene.tracks[id].observations == CONFIRMED]
+    for edge in [*map(scene.edges.get, log.edges), *(e for id in confirmed for e in scene.relations_of(id))]:
+        if edge and edge.predicate == "inside":
+            _note_seen_inside(scene, edge)
+
+
+def _note_seen_inside(scene: SceneMap, edge: Relation) -> None:
+    content, container = scene.tracks.get(edge.subject), scene.tracks.get(edge.object)
+    if content and container and content.observations >= CONFIRMED and not container.seen_inside:
+        scene.revise(container.id, seen_inside=True)
 
 
 def _role(track: Track) -> tuple:
