@@ -57,7 +57,7 @@ class SceneMemory:
         segmenter: a callable from a frame to `Detections`, or a model's name.
         read_only: refuse all writes, and raise if the folder or scene is missing.
         preset: "default", "paper", or your own `FusionSettings`.
-        relations: "rules", "lsgpn", "rules+lsgpn", or a callable from a `LocalScene` to a `LocalGraph`.
+        relations: "rules", "lsgpn", "rules+lsgpn", "nodis", or a callable: `LocalScene` to `LocalGraph`.
         check_frames: refuse first frames whose poses, scale or up axis are demonstrably wrong.
     """
 

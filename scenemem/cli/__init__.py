@@ -14,6 +14,7 @@ from scenemem.cli.demo import demo
 from scenemem.cli.eval import app as benchmarks
 from scenemem.cli.export import export
 from scenemem.cli.ground import ground
+from scenemem.cli.image_graph import image_graph
 from scenemem.cli.import_ import import_
 from scenemem.cli.mcp import mcp
 from scenemem.cli.query import query
@@ -63,6 +64,7 @@ app.command()(view)
 app.command()(mcp)
 app.command()(export)
 app.command("import")(import_)
+app.command()(image_graph)
 app.command()(thor_rooms)
 app.command()(export_coco)
 app.add_typer(benchmarks, name="eval")

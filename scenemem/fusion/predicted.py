@@ -19,6 +19,7 @@ RULES = "rules"
 MODELS: Mapping[str, tuple[str, str, Mapping[str, Any]]] = {
     "lsgpn": ("scenemem.learning.lsgpn.predictor", "Lsgpn", {}),
     "rules+lsgpn": ("scenemem.learning.lsgpn.predictor", "Lsgpn", {"keeps_rules": True}),
+    "nodis": ("scenemem.learning.nodis.predictor", "Nodis", {}),
 }
 
 
