@@ -1,12 +1,13 @@
 """Users' own Cypher, on both engines."""
 
 import datetime
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 from scenemem.model.errors import QueryError, ReadOnlyError, StoreError
-from tests.store.samples import add, commit, edge
+from tests.store.samples import add, commit, edge, update
 
 
 def test_results_are_plain_values(store):
@@ -96,3 +97,13 @@ def test_time_limit(store):
     with pytest.raises(QueryError, match="time limit"):
         store.query(endless, timeout=0.2)
     assert store.query("RETURN 1 AS one", timeout=30) == [{"one": 1}]
+
+
+def test_a_query_sees_no_part_of_a_commit(store, engine, opened):
+    ids, reader = range(1, 201), opened(**engine, read_only=True)
+    commit(store, *(add(id, n=0) for id in ids))
+    with ThreadPoolExecutor() as pool:
+        writing = pool.submit(lambda: [commit(store, *(update(id, n=n) for id in ids)) for n in range(1, 16)])
+        while not writing.done():
+            assert len(reader.query("MATCH (o:Object {scene: $scene}) RETURN DISTINCT o.n")) == 1
+    writing.result()
