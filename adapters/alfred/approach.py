@@ -18,7 +18,7 @@ STANDING_SLACK = 0.35  # metres by which a path may miss that place
 BEHIND = 0.35  # metres behind a box, where a wall would be
 LONG = 1.5  # metres: the middle of a longer box may be out of reach, or the floor within an L
 PATCH = (0.1, 0.1, 0.05)  # metres: the part of it to go to
-STRETCH = 1.4  # metres, where there is no way to get nearer; ALFRED's agent reaches 1.5
+STRETCH = 1.4  # metres, where there is no safe place nearer; ALFRED's agent reaches 1.5
 NO_ID = -1
 
 
@@ -30,7 +30,15 @@ def approach(maps: Maps, start: Point, goal: SceneObject) -> Path | None:
         path = _to_front(maps, start, goal, box)
     elif max(box.size[:2]) > LONG:
         path = _to_near_part(maps, start, goal)
-    return path or maps.path(start, goal) or maps.path(start, goal, reach=STRETCH)
+    for reach in (None, STRETCH):
+        if not _ends_well(maps, path):
+            other = maps.path(start, goal, reach=reach)
+            path = other if path is None or _ends_well(maps, other) else path
+    return path
+
+
+def _ends_well(maps: Maps, path: Path | None) -> bool:
+    return path is not None and bool(maps.roomy.at(path.points[-1]))
 
 
 def _to_front(maps: Maps, start: Point, goal: SceneObject, box: Box) -> Path | None:
@@ -42,7 +50,7 @@ def _to_front(maps: Maps, start: Point, goal: SceneObject, box: Box) -> Path | N
             open_behind = maps.feasible.at(box.center[:2] - outwards * (half + BEHIND)) == FREE
             sides.append((bool(open_behind), half, tuple(box.center[:2] + outwards * (half + DOOR_ROOM))))
     for *_, place in sorted(sides):
-        path = maps.path(start, place, reach=STANDING_SLACK)
+        path = maps.path(start, _roomy_near(maps, place), reach=STANDING_SLACK)
         # The place may be in the next room; from there the object is not in sight.
         if (
             path
@@ -51,6 +59,12 @@ def _to_front(maps: Maps, start: Point, goal: SceneObject, box: Box) -> Path | N
         ):
             return _looking_at(path, box)
     return None
+
+
+def _roomy_near(maps: Maps, place: Point) -> Point:
+    near = maps.roomy.footprint(Box((*place, 0.0), (0.0, 0.0, 0.0)), STANDING_SLACK)
+    places = maps.roomy.to_world(np.column_stack(near)[maps.roomy.values[near]])
+    return min(map(tuple, places.tolist()), key=lambda each: math.dist(each, place), default=place)
 
 
 def _looking_at(path: Path, box: Box) -> Path:

@@ -29,6 +29,7 @@ BLIND = 1.0  # metres about a standing place in which a camera at eye height doe
 FLAT = 0.03  # metres: a dropped card is no obstacle
 FLOOR_COVERINGS = frozenset({"rug", "carpet", "mat", "doormat", "floor mat", "bath mat"})
 ELBOW_ROOM = 0.1  # metres beyond the radius that a path keeps where it can
+BOX_CORNER = 0.2  # metres by which a box may stand out from its thing; further in is floor, as within an L
 HIDDEN_PART = 0.6  # metres that an obstacle may go on over unseen floor, as a seat from a chair's back
 # What a metre costs, against 1 on open floor.
 TIGHT_COST, UNSURE_COST, SQUEEZED_COST = 1.5, 4.0, 20.0
@@ -98,6 +99,11 @@ class Maps:
             around = grid.footprint(_dot(self.pose[:3, 3]), self._blind)
             near[around] |= glimpsed[around]
         return self._storey.grid(near & ~self._seen_clear & ~self._blocked)
+
+    @cached_property
+    def roomy(self) -> Grid:
+        """True where it is safe to stop: floor seen under the whole robot, and a cell to spare all round."""
+        return self._storey.grid((self._leeway >= CELL) & ~self._unsure)
 
     @cached_property
     def semantic(self) -> Grid:
@@ -194,19 +200,39 @@ class Maps:
         """With the objects that depth does not show: those too low for a layer, and those added by hand."""
         blocked = self._storey.blocked(self.height)
         grid = self._storey.grid(blocked.view())
-        for body in self._bodies.values():
-            bottom, top = body.box.bottom - self.floor, body.box.top - self.floor
-            unseen = top < STEP + 2 * LAYER or not len(body.points)
-            if unseen and top > FLAT and bottom < self.height and body.category not in FLOOR_COVERINGS:
+        for body in self._obstacles:
+            if body.box.top - self.floor < STEP + 2 * LAYER or not len(body.points):
                 blocked[grid.footprint(body.box, CELL * math.sqrt(0.5))] = True
         return blocked
 
     @cached_property
+    def _obstacles(self) -> list[Body]:
+        low, high = self.floor + FLAT, self.floor + self.height
+        level = (body for body in self._bodies.values() if body.box.top > low and body.box.bottom < high)
+        return [body for body in level if body.category not in FLOOR_COVERINGS]
+
+    @cached_property
+    def _leeway(self) -> Array:
+        """Metres to spare beside the robot. Boxes count too, since depth misses rims and far sides."""
+        room = self.clearance.values.copy()
+        for body in self._obstacles:
+            near = self.clearance.footprint(body.box, self.radius + ELBOW_ROOM)
+            room[near] = np.minimum(
+                room[near], gaps(body.box, self.clearance.to_world(np.column_stack(near)))
+            )
+        return np.maximum(room, self.clearance.values - BOX_CORNER) - self.radius
+
+    @cached_property
+    def _unsure(self) -> Array:
+        return _distances_to(~self._seen_clear & ~self._blocked) <= self.radius
+
+    @cached_property
     def _costs(self) -> Array:
-        costs = np.where(self.clearance.values < self.radius + ELBOW_ROOM, TIGHT_COST, 1.0)
-        unsure = _distances_to(~self._seen_clear & ~self._blocked) <= self.radius
+        tightness = np.maximum(1 - self._leeway / ELBOW_ROOM, 0)
+        costs = np.where(tightness > 0, TIGHT_COST + SQUEEZED_COST * tightness**2, 1.0)
+        unsure = self._unsure
         nearness = np.maximum(1 - (self.clearance.values[unsure] - self.radius) / HIDDEN_PART, 0)
-        costs[unsure] = UNSURE_COST + SQUEEZED_COST * nearness**2
+        costs[unsure] = np.maximum(costs[unsure], UNSURE_COST + SQUEEZED_COST * nearness**2)
         return np.where(self.feasible.values == FREE, costs, np.inf)
 
     def _routes(self, start: Array) -> Routes:
