@@ -10,6 +10,7 @@ from scenemem.adapters.alfred.grounding import Role
 from scenemem.adapters.alfred.inventory import Inventory
 from scenemem.adapters.alfred.names import alike, names_of
 from scenemem.adapters.questions.lexicon import Noun
+from scenemem.adapters.questions.words import plural
 
 # Left and right depend on a viewer, so they only count as near.
 _RELATIONS = {
@@ -101,9 +102,8 @@ def _mentions(
 
 def _role(noun: Noun, classes: Mapping[Role, str], inventory: Inventory) -> Role | None:
     for role, name in classes.items():
-        if noun.name in (*names_of(name), name.split()[-1]) or set(noun.categories) & set(
-            inventory.stored(name)
-        ):
+        is_called = {noun.name, plural(noun.name)} & {*names_of(name), name.split()[-1]}
+        if is_called or set(noun.categories) & set(inventory.stored(name)):
             return role
     for role, name in classes.items():
         # With no table in the room, "the table" is the desk.

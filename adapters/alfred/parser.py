@@ -23,7 +23,8 @@ ABSENT = (2.5, 8.0)  # against a class that the memory lacks
 NAMED_ABSENT = (0.5, 2.0)  # if the text names it, since then it has likely just not been seen
 STAND_IN = (0.3, 2.0)  # against a class that the memory may hold under a vaguer name
 MISTAKEN = 3.0  # how far behind a class that it lacks a look-alike may be, and still take its place
-UNASKED = 6.0  # against slicing, cleaning, heating or cooling of which no word speaks
+SERVED = 6.0  # more against a class that the memory lacks, if it holds one that always serves for it
+UNASKED = 6.0  # against a treatment of which no word speaks, or a container unlike those that are named
 # Each room has its own few tasks, so the combinations met in training say little about a new room.
 PRIOR_WEIGHT = 0.3
 REFUSAL_LEVEL = 0.0  # log odds that the text is no command
@@ -89,6 +90,8 @@ def with_inventory(row: Array, network: Network, inventory: Inventory, text: str
                 row[column] -= stand_in
                 continue
             row[column] -= named_absent if _is_named(name, text) else absent
+            if alike(name, "same") & held.keys():
+                row[column] -= SERVED
             for other in alike(name) & held.keys():
                 raised = np.inf if other in alike(name, "same") else before[held[other]] + MISTAKEN
                 row[held[other]] = max(row[held[other]], min(raised, before[column]))
@@ -110,6 +113,9 @@ def only_as_asked(row: Array, text: str) -> Array:
     for value, cues in phrases()["cues"].items():
         if not re.search(cues, text):
             row[scores.COLUMN_VALUES.index(True if value == "sliced" else value)] -= UNASKED
+    if named := {name for name in tasks.CONTAINERS if _is_named(name, text)}:
+        unlike = [isinstance(n, str) and not named & {n, *alike(n)} for n in tasks.VALUES[scores.CONTAINER]]
+        row[scores.columns(scores.CONTAINER)][unlike] -= UNASKED
     return row
 
 

@@ -152,3 +152,8 @@ def test_each_path_starts_where_the_last_ended(local):
 def test_bad_arguments_name_their_cause(command, options, cause):
     with SceneMemory(":memory:") as memory, pytest.raises(InputError, match=cause):
         adapters.ground(memory, command, **options)
+
+
+def test_a_name_in_the_plural_is_no_guess(local):
+    notes = adapters.ground(local, "Examine the keys by the lamp").notes
+    assert not [note for note in notes if "guess" in note]

@@ -42,6 +42,11 @@ def test_each_task_parses_with_no_inventory(goal, expected):
 def test_the_room_settles_what_people_mix_up():
     assert parsed("Put a cup on the table", {"mug", "coffee table"})[1:3] == ("mug", "coffee table")
     assert parsed("Put a mug on the table", KITCHEN)[1:3] == ("cup", "dining table")
+    assert parsed("Put a cup on the counter", {"mug", "counter top"}).target == "mug"
+
+
+def test_a_named_container_is_not_swapped_for_an_unlike_one():
+    assert parsed("Put a bowl with a fork in it in the sink", {"mug", "counter top"}).container == "bowl"
 
 
 @pytest.mark.parametrize("holds", [(), {"fridge"}, {"tomato", "fridge"}, KITCHEN])
