@@ -1,5 +1,6 @@
 """Things, conditions and times in English."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -16,6 +17,8 @@ RELATIONS = {
     "front": "in front of", "behind": "behind", "between": "between", "inside": "in",
     "from": "from", "to": "to", "besides": "besides",
 }  # fmt: skip
+# "a unit" and "a utility knife", but "an unidentified object" and "an hourglass"
+_VOWEL_SOUND = re.compile(r"(?!uni(?![dmn])|u[krst][aeiou]|usb|uv\b|e[uw]|one\b)[aeiou]|hour|heir|x-")
 _PERIODS = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
 
 
@@ -37,8 +40,7 @@ def counted(count: int, name: str) -> str:
         return f"{count} {plural(name)}"
     if is_uncounted(name) or looks_plural(name):
         return name
-    vowel = name[0] in "aeiou" and not name.startswith(("uni", "ute", "uk", "usb", "eu"))
-    return f"{'an' if vowel else 'a'} {name}"
+    return f"{'an' if _VOWEL_SOUND.match(name) else 'a'} {name}"
 
 
 def tally(categories: Iterable[str]) -> str:
