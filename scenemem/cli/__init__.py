@@ -12,6 +12,7 @@ from scenemem.cli.caption import caption
 from scenemem.cli.coco import export_coco
 from scenemem.cli.demo import demo
 from scenemem.cli.eval import app as benchmarks
+from scenemem.cli.explore import explore
 from scenemem.cli.export import export
 from scenemem.cli.ground import ground
 from scenemem.cli.image_graph import image_graph
@@ -60,6 +61,7 @@ app.command()(ask)
 app.command()(ground)
 app.command()(caption)
 app.command()(query)
+app.command()(explore)
 app.command()(view)
 app.command()(mcp)
 app.command()(export)
