@@ -15,10 +15,11 @@ import torch
 from scenemem.io.coco import read_coco
 from scenemem.learning.files import replacing
 from scenemem.learning.segmenter_data import Batches, class_names, fingerprint
-from scenemem.learning.training import Checkpoint, choose_device, seeded
+from scenemem.learning.training import Checkpoint, seeded
 from scenemem.model.errors import InputError
 from scenemem.perception import detectron
 from scenemem.perception.detectron import CLASSES_FILE, CONFIG_FILE, WEIGHTS_FILE, detectron2
+from scenemem.perception.pretrained import pick_device
 
 SMALL = "small"
 SMALL_CONFIG = Path(__file__).with_name("segmenter_small.yaml")
@@ -84,7 +85,7 @@ def train_segmenter(
         raise InputError(f"{folder} exists and holds no training to go on with; name a new folder")
     classes = class_names(coco)
     config = _config(settings, len(classes))
-    run = _Run(config, settings, choose_device(device))
+    run = _Run(config, settings, pick_device(device))
     recipe = _recipe(settings, config) | {"data": fingerprint(coco)}
     checkpoint = Checkpoint(folder / CHECKPOINT_FILE, recipe, model=run.model, optimizer=run.optimizer)
     done = checkpoint.resume()

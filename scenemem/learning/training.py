@@ -35,16 +35,6 @@ def seeded(seed: int, epoch: int = 0) -> np.random.Generator:
     return rng
 
 
-def choose_device(name: str | None = None) -> torch.device:
-    """CUDA if it is there, unless a device is named."""
-    try:
-        device = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
-        torch.empty(0, device=device)
-    except (RuntimeError, AssertionError) as error:
-        raise InputError(f"cannot use the device {name!r}: {str(error).splitlines()[0]}") from None
-    return device
-
-
 def mixed_precision(device: torch.device, enabled: bool = True) -> AbstractContextManager:
     """bfloat16 where the hardware has it. Elsewhere it is emulated, and slower than float32."""
     if device.type == "cuda":

@@ -9,7 +9,8 @@ from typing import Any
 from scenemem.model.errors import InputError, MissingExtra, require
 
 
-def pick_device(device: str | None) -> Any:
+def pick_device(device: str | None = None) -> Any:
+    """CUDA if it is there, unless a device is named."""
     torch = require("torch", "vision")
     if device is None:
         return torch.device("cuda" if torch.cuda.is_available() else "cpu")

@@ -4,7 +4,8 @@ from scenemem import InputError
 
 torch = pytest.importorskip("torch")
 
-from scenemem.learning.training import Checkpoint, choose_device, seeded  # noqa: E402
+from scenemem.learning.training import Checkpoint, seeded  # noqa: E402
+from scenemem.perception.pretrained import pick_device  # noqa: E402
 
 
 def train(path, stop, settings=None):
@@ -38,7 +39,7 @@ def test_a_checkpoint_of_another_run_or_a_damaged_one_is_refused_and_kept(tmp_pa
 
 
 def test_a_device_that_is_not_there_is_refused():
-    assert choose_device("cpu").type == "cpu"
+    assert pick_device("cpu").type == "cpu"
     for name in ("abacus", "cuda:99"):
         with pytest.raises(InputError, match=name):
-            choose_device(name)
+            pick_device(name)

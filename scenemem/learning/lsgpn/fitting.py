@@ -19,6 +19,7 @@ from scenemem.learning.lsgpn.network import Network
 from scenemem.learning.lsgpn.settings import PREDICATES, Recipe
 from scenemem.model.categories import STRUCTURE_CATEGORIES
 from scenemem.model.errors import InputError
+from scenemem.perception.pretrained import pick_device
 from scenemem.relations.rules import relate_all
 
 WARM_UP = 0.1  # share of the steps
@@ -79,7 +80,7 @@ def fit(
     categories = torch.cat([each.targets.categories for each in samples])
     class_counts = torch.bincount(categories, minlength=network.prior.shape[1])
     relation_counts = torch.bincount(relations, minlength=len(PREDICATES))
-    where = training.choose_device(device)
+    where = pick_device(device)
     class_weights = effective_number_weights(class_counts, recipe.class_beta).to(where)
     network.relation_weights.copy_(effective_number_weights(relation_counts, recipe.relation_beta))
     network.to(where).train()

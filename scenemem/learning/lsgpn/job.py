@@ -15,6 +15,7 @@ from scenemem.learning.lsgpn.fitting import fit, prepared, untrained
 from scenemem.learning.lsgpn.predictor import Lsgpn
 from scenemem.learning.lsgpn.settings import KIND, Recipe
 from scenemem.learning.weights import save_weights
+from scenemem.perception.pretrained import pick_device
 from scenemem.sim.metrics import Counts
 from scenemem.sim.room import Room
 
@@ -34,7 +35,7 @@ def train_lsgpn(
 ) -> dict[str, Any]:
     """Write the weights and return their provenance. Run again after an interruption, it goes on."""
     require_writable(out)
-    where, checkpoint = training.choose_device(device), out.with_name(f"{out.name}.checkpoint")
+    where, checkpoint = pick_device(device), out.with_name(f"{out.name}.checkpoint")
     held_out = [room.name for room in rooms[HELD_OUT_EVERY - 1 :: HELD_OUT_EVERY]]
     taught: list[Example] = []
     kept: list[Example] = []

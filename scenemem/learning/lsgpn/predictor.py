@@ -11,11 +11,11 @@ from scenemem.learning.lsgpn.decoding import decode
 from scenemem.learning.lsgpn.graphs import Proposer
 from scenemem.learning.lsgpn.network import Network
 from scenemem.learning.lsgpn.settings import KIND, PREDICATES, Architecture
-from scenemem.learning.training import choose_device
 from scenemem.learning.weights import SHIPPED, load_weights
 from scenemem.model.errors import InputError
 from scenemem.model.local_graph import GraphVectors, LocalGraph, LocalScene
 from scenemem.model.protocols import Body
+from scenemem.perception.pretrained import pick_device
 from scenemem.relations.rules import relate_all
 
 SHIPPED_WEIGHTS = SHIPPED / "lsgpn.safetensors"
@@ -44,7 +44,7 @@ class Lsgpn:
         network = load_weights(path, kind=KIND, config=Architecture, build=Network)
         if network.architecture.predicates != PREDICATES:
             raise InputError(f"{path} was trained on other predicates than {', '.join(PREDICATES)}")
-        return cls(network.to(choose_device(device)), keeps_rules=keeps_rules)
+        return cls(network.to(pick_device(device)), keeps_rules=keeps_rules)
 
     def __call__(self, scene: LocalScene, /) -> LocalGraph:
         bodies = scene.remembered if self.keeps_rules else scene.bodies

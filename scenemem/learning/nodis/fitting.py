@@ -24,6 +24,7 @@ from scenemem.learning.nodis.settings import KIND, UNKNOWN, Architecture, Recipe
 from scenemem.learning.weights import save_weights
 from scenemem.model.arrays import Array
 from scenemem.model.errors import InputError
+from scenemem.perception.pretrained import pick_device
 
 UNNAMED = 0.05  # share of boxes taught as of unknown class, since users' detectors have other names
 UNHINTED = 0.4  # share of images whose objects are to be classified from pixels alone
@@ -44,7 +45,7 @@ def train_nodis(
 ) -> dict[str, Any]:
     """Write the weights and return their provenance. Run again after an interruption, it goes on."""
     require_writable(out)
-    where = training.choose_device(device)
+    where = pick_device(device)
     architecture, samples = _prepared(examples, recipe.architecture, cache, where)
     started, rng = time.process_time(), training.seeded(seed)
     network = Network(architecture)

@@ -19,13 +19,13 @@ from scenemem.learning.nodis.examples import Labelled, as_labelled, corners, sha
 from scenemem.learning.nodis.graph import ImageGraph, rgb, stated_once
 from scenemem.learning.nodis.network import Network
 from scenemem.learning.nodis.settings import KIND, MAX_BOXES, UNKNOWN, Architecture
-from scenemem.learning.training import choose_device
 from scenemem.learning.weights import SHIPPED, load_weights
 from scenemem.model.arrays import Array
 from scenemem.model.detections import Detections
 from scenemem.model.errors import InputError
 from scenemem.model.graph import Relation
 from scenemem.model.local_graph import LocalGraph, LocalScene
+from scenemem.perception.pretrained import pick_device
 from scenemem.relations.rules import relate_all
 from scenemem.relations.vocabulary import FAMILY
 
@@ -70,7 +70,7 @@ class Nodis:
         """By default the shipped weights. The backbone is fetched by its name."""
         path = SHIPPED_WEIGHTS if weights is None else weights
         network = load_weights(path, kind=KIND, config=Architecture, build=Network)
-        return cls(network.to(choose_device(device)), keeps_rules=keeps_rules)
+        return cls(network.to(pick_device(device)), keeps_rules=keeps_rules)
 
     @cached_property
     def backbone(self) -> Backbone | None:
