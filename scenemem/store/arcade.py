@@ -20,6 +20,9 @@ _JAVA_OPTIONS = (
     "-Xms64m",
     "-Xmn32m",
     "-XX:+UseSerialGC",
+    "-XX:MinHeapFreeRatio=20",  # the heap stays near what is in use, and shrinks again after an import
+    "-XX:MaxHeapFreeRatio=40",
+    "-XX:-ShrinkHeapInSteps",
     "-XX:TieredStopAtLevel=1",  # the optimising compiler would take a core from the robot for minutes
     "-XX:-UsePerfData",
     "-Xrs",  # signals are the host's to handle
@@ -29,6 +32,9 @@ _JAVA_OPTIONS = (
     "--add-opens=java.base/java.nio.channels.spi=ALL-UNNAMED",
     "--add-opens=java.base/java.lang=ALL-UNNAMED",
 )
+
+_SLACK = 64 << 20  # bytes of garbage that are not worth a pause
+_HEAP_GROWTH = 1.5  # since the last full collection, at which the next is due
 
 _SETTINGS = {
     "maxPageRAM": 256,  # MB
@@ -65,6 +71,7 @@ class Arcade:
     def __init__(self, folder: Path, home: Path, *, synced: bool) -> None:
         self.password = secrets.token_hex(24)
         self._folder = folder
+        self._heap_limit: float = 2 * _SLACK
         _start_java(home, self.password, synced)
 
     def create(self) -> None:
@@ -98,6 +105,13 @@ class Arcade:
         return next(
             int(plugin.getPort()) for plugin in self._server.getPlugins() if hasattr(plugin, "getPort")
         )
+
+    def trim(self) -> None:
+        """Left alone, this collector grows the heap rather than look for long-lived garbage."""
+        runtime = jpype.JClass("java.lang.Runtime").getRuntime()
+        if runtime.totalMemory() - runtime.freeMemory() > self._heap_limit:
+            runtime.gc()
+            self._heap_limit = _SLACK + _HEAP_GROWTH * (runtime.totalMemory() - runtime.freeMemory())
 
     def stop(self) -> None:
         self._server.stop()

@@ -26,6 +26,7 @@ BUSY = "busy"
 WELCOME = b"+"
 END = b"!"  # from a client: exit at once, as in a crash
 _HANDSHAKE_SECONDS = 10
+_TRIM_SECONDS = 0.1  # a large commit can add a hundred megabytes in that time
 
 
 class Leases:
@@ -101,7 +102,8 @@ def serve(folder: Path, home: Path, report: int, *, temporary: bool) -> None:
     address = {"port": port, "password": engine.password, "lease": leases.port, "token": leases.token}
     files.write_json(home / ADDRESS, address | {"pid": os.getpid()})
     _say(report, READY)
-    leases.ended.wait()
+    while not leases.ended.wait(_TRIM_SECONDS):
+        engine.trim()
     # If the folder was deleted or moved, its path may by now be another memory's.
     if not temporary and folder.exists() and folder.samefile("."):
         engine.stop()

@@ -30,9 +30,8 @@ def build_house(folder):
             memory.observe_all(
                 (sm.Frame(frame.depth, K, shift @ frame.pose), found) for frame, found in views
             )
-        with sm.SceneMemory(folder) as second:
-            adapters.ask(second, "What is on the floor?")
-            print(len(second.objects()), peak(psutil.Process()), peak(server_of(memory)))
+        adapters.ask(memory, "What is on the floor?")
+        print(len(memory.objects()), peak(psutil.Process()), peak(server_of(memory)))
 
 
 def peak(process):

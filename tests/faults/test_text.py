@@ -10,6 +10,7 @@ import scenemem as sm
 from scenemem import adapters
 from scenemem.cli import app
 from tests.boxworld import MUG, TABLE, shot
+from tests.faults.tour import times
 
 AWKWARD = [
     "o'neil's \"mug\"",
@@ -20,7 +21,7 @@ AWKWARD = [
 ]
 
 
-@pytest.mark.parametrize("text", AWKWARD)
+@pytest.mark.parametrize("text", times(AWKWARD[1:4:2], AWKWARD))
 def test_labels_scene_names_bookmarks_and_properties_stay_text(engine, text):
     named = engine | {"scene": engine["scene"] + text}
     with sm.SceneMemory(**named) as memory:

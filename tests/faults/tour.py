@@ -48,12 +48,17 @@ def done(memory):
     return memory.bookmarks.get("tour", 0)
 
 
+@functools.cache
+def _warm():
+    with sm.SceneMemory(":memory:") as memory:
+        memory.observe_all(items(0, 12))
+
+
 class Reference:
     """The tour in a memory that nothing disturbs. Making one warms the kernels for forked clients."""
 
     def __init__(self):
-        with sm.SceneMemory(":memory:") as warm:
-            warm.observe_all(items(0, 12))
+        _warm()
         self.memory = sm.SceneMemory(":memory:")
 
     def check(self, memory, *, geometry=False):
