@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 PATIENCES = (0.7, 0.9, 0.97)
 FEATURES = 2 * KINDS + len(PATIENCES) + 9
+SHORTLIST = 4  # of the planner's best; a briefly trained scorer misses more when it may choose among all 72
 SMALL = 0.05  # worth; logarithms of less are about flat
 CONTRAST = 5.0  # a step changes a pull by a tenth or so
 
@@ -75,7 +76,7 @@ class Scorer(Learner):
 
 
 class LearnedPolicy(NextBestView):
-    """The planner with the scorer's choice in place of its own: the best, or with `rng` a sample."""
+    """The scorer picks from the planner's shortlist: the best, or with `rng` a sample."""
 
     def __init__(
         self,
@@ -89,13 +90,14 @@ class LearnedPolicy(NextBestView):
 
     @torch.inference_mode()
     def choose(self, outlook: Outlook, agent: AgentPose) -> tuple[int | None, int]:
-        rows = features(outlook, agent)
+        shortlist = np.argsort(-outlook.scores, axis=None, kind="stable")[:SHORTLIST].tolist()
+        rows = features(outlook, agent)[shortlist]
         logits = self._network(torch.from_numpy(rows))
         if self._rng is None:
-            return outlook.step(int(logits.argmax()))
+            return outlook.step(shortlist[int(logits.argmax())])
         self.episode.inputs.append(rows)
         self.episode.choices.append(sampled(logits, self._rng))
-        return outlook.step(self.episode.choices[-1])
+        return outlook.step(shortlist[self.episode.choices[-1]])
 
 
 class _Follower(LearnedPolicy):
