@@ -17,7 +17,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Blocks with one of these need the reader's files, models or server, or never end. They are only compiled.
 NEEDS_THE_READER = (
     *("model,", "llm=model", "Controller(", "blip-image", "detr-resnet-50", "photos.safetensors", "robot.go"),
-    *("FloorPlan1", "path/to/", "localhost:7687", "SceneMemory(location", "viewer.wait()"),
+    *("FloorPlan1", "path/to/", "localhost:7687", "neo4j+s:", " location,", "my_cypher", "viewer.wait()"),
 )
 
 

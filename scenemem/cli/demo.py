@@ -15,12 +15,13 @@ from scenemem.cli.options import Database, Json, Scene, User, open_memory
 from scenemem.cli.output import print_json, print_table, printable
 from scenemem.cli.view import show
 from scenemem.cypher import statement
-from scenemem.model.changes import NodeChange, Operation
 from scenemem.model.errors import InputError, require
+from scenemem.model.operation import Operation
 
 if TYPE_CHECKING:
     from scenemem.io.recording import Recording
     from scenemem.memory import SceneMemory
+    from scenemem.model.changes import NodeChange
 
 RECORDING = Path(__file__).parent.parent / "demo_recording"
 QUESTIONS = (
@@ -108,7 +109,7 @@ def _fuse(memory: "SceneMemory", frames: "Recording") -> Log:
     return log
 
 
-def _step(memory: "SceneMemory", frame: int, node: NodeChange) -> Step:
+def _step(memory: "SceneMemory", frame: int, node: "NodeChange") -> Step:
     """As a reader of `:Object` sees it: a candidate that comes to be believed is an ADD."""
     thing = memory.get(node.id)
     if thing is None or node.label != "Object":

@@ -2,23 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import StrEnum
 from typing import Any, Literal
 
 from scenemem.model.graph import Event
+from scenemem.model.operation import Operation
 
 FORMAT_VERSION = 1
 OTHER_FAMILY = "other"  # of predicates outside the vocabulary
 
 NodeLabel = Literal["Object", "Candidate", "Gone", "Held", "Merged", "Structure", "Event", "Keyframe", "Room"]
 OBJECT_LABELS = frozenset({"Object", "Candidate", "Gone", "Held"})
-
-
-class Operation(StrEnum):
-    ADD = "ADD"
-    UPDATE = "UPDATE"
-    REPLACE = "REPLACE"
-    REMOVE = "REMOVE"
 
 
 @dataclass(frozen=True, slots=True)

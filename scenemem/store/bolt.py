@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from neo4j import Query, Session, Transaction
+from neo4j.exceptions import ConstraintError
 
 from scenemem.cypher import statement
 from scenemem.model.changes import FORMAT_VERSION, ChangeSet, StoredScene
@@ -120,8 +121,13 @@ class BoltStore(SceneAccess):
             nonlocal attempts
             attempts += 1
             applied = apply(tx, self.scene, changes, commit_id)
-            if applied:
-                tx.commit()
+            try:
+                if applied:
+                    tx.commit()
+            except ConstraintError:  # the local engine has no lock, so the revision can be taken this late
+                if attempts == 1:
+                    raise
+                return False
             return applied
 
         # After a lost acknowledgement the second attempt finds the revision taken, perhaps by the first.

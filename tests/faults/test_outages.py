@@ -1,7 +1,6 @@
 """The connection drops, the disk fills, a query will not end."""
 
 import os
-import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -74,8 +73,10 @@ def small_disk(path, megabytes):
 
 
 def fill(disk):
-    with (disk / "ballast").open("wb") as file:
-        os.posix_fallocate(file.fileno(), 0, shutil.disk_usage(disk).free)
+    """The server may be writing too, so the free space cannot be measured first."""
+    with (disk / "ballast").open("wb", buffering=0) as file, pytest.raises(OSError, match="No space"):
+        while True:
+            file.write(bytes(1 << 20))
     return disk / "ballast"
 
 

@@ -84,7 +84,8 @@ def test_a_visit_in_the_browser(writer, command):
 
     def amber():
         pixels = np.asarray(Image.open(io.BytesIO(page.chrome.get_screenshot_as_png())).convert("RGB"), int)
-        return (np.abs(pixels - (235, 195, 60)).max(axis=2) < 35).sum()
+        corner = pixels[250:, :70]  # where the stool is; the table's own colour is near amber
+        return (np.abs(corner - (235, 195, 60)).max(axis=2) < 35).sum()
 
     run, url = command
     with tab(url) as page:
