@@ -16,6 +16,7 @@ from scenemem import copying
 from scenemem.fusion import edits, graph_vectors, history, public, rooms, space
 from scenemem.fusion.correction import correct_poses
 from scenemem.fusion.fuse import fuse
+from scenemem.fusion.looks import Looks, looks_of
 from scenemem.fusion.predicted import RULES, Relating
 from scenemem.fusion.records import Track
 from scenemem.fusion.scene_map import SceneMap
@@ -249,6 +250,11 @@ class SceneMemory:
         """
         with self._reading() as scene:
             return space.maps(scene, radius, height, floor, within)
+
+    def looks(self) -> Looks | None:
+        """Where the camera has looked, and when. None before the first frame."""
+        with self._reading() as scene:
+            return looks_of(scene)
 
     def snapshot(self) -> Snapshot:
         """The graph at one revision, whatever other writers do."""

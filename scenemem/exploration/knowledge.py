@@ -14,12 +14,10 @@ from scenemem.model.box import Box
 from scenemem.model.errors import InputError
 from scenemem.model.graph import SceneObject
 from scenemem.spatial.maps import Maps
-from scenemem.spatial.storey import CELLAR
-from scenemem.spatial.tiles import BASE, LAYER, layer_of
+from scenemem.spatial.tiles import LAYER
 
 VOXEL = LAYER  # metres: two of the map's columns
 LAYERS = 24  # from the floor to the top of a wall cabinet
-RECENT_FRAMES = 256  # older looks are known by their keyframes
 MOST_LOOKS = 400  # the nearest; it bounds a decision's time
 SAME_LOOK = 0.2  # metres and radians
 
@@ -34,10 +32,9 @@ class Voxels:
 
     @classmethod
     def of(cls, maps: Maps) -> Self:
-        storey, first = maps._storey, layer_of(maps.floor - LAYER / 2)
-        shift = first - layer_of(maps.floor - CELLAR)
-        free, solid = (_halved(words.view(np.int64)) >> shift for words in (storey.free, storey.solid))
-        return cls(free & ~solid, solid, np.array([*storey.origin, BASE + first * LAYER]))
+        *words, corner = maps.columns()
+        free, solid = (_halved(each.view(np.int64)) for each in words)
+        return cls(free & ~solid, solid, corner)
 
     def painted(self, boxes: Iterable[Box], margin: float) -> Array:
         """Words with the bits set that lie in the boxes' bounds."""
@@ -70,18 +67,12 @@ class Knowledge:
     @classmethod
     def of(cls, memory: SceneMemory, settings: PlannerSettings, now: float | None = None) -> Self:
         maps = memory.maps(settings.radius, settings.height, within=settings.within)
-        with memory._reading() as scene:
-            keyframes, recent = list(scene.keyframes.values()), scene.trail[-RECENT_FRAMES:]
-        if maps.pose is None or not keyframes:
+        looked = memory.looks()
+        if maps.pose is None or looked is None:
             raise InputError("the memory has seen no frame; observe one, so that it knows where the robot is")
-        poses = [np.array(each.pose[:12]) for each in keyframes] + [np.frombuffer(rows) for _, rows in recent]
-        times = np.array([each.timestamp for each in keyframes] + [time for time, _ in recent])
-        looks, eye = np.reshape(poses, (-1, 3, 4)), maps.pose[:3, 3]
+        (looks, times, lens), eye = looked, maps.pose[:3, 3]
         kept = _distinct(looks, times, eye)
         ages = np.maximum((times.max() if now is None else now) - times[kept], 0)
-        last = max(keyframes, key=lambda each: each.id)
-        fx, fy, *_ = last.intrinsics
-        lens = last.width / 2 / fx, len(last.thumbnail) / (2 * last.width) / 2 / fy
         present, doubted = (
             [o for o in memory.objects(status=s) if o.center] for s in ("present", "candidate")
         )

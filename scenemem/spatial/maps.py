@@ -20,8 +20,8 @@ from scenemem.model.protocols import Body
 from scenemem.spatial import sight
 from scenemem.spatial.grid import FREE, OCCUPIED, UNKNOWN, Grid, gaps
 from scenemem.spatial.paths import Path, Routes
-from scenemem.spatial.storey import STEP, Storey
-from scenemem.spatial.tiles import CELL, LAYER, SIDE, UNSEEN, Extent, Tile, keys_in, layer_of
+from scenemem.spatial.storey import CELLAR, STEP, Storey
+from scenemem.spatial.tiles import BASE, CELL, LAYER, SIDE, UNSEEN, Extent, Tile, keys_in, layer_of
 
 REACH = 1.0  # metres from the robot's axis to an object's box
 WORKING_GAP = 0.5  # metres; a path to an object gains nothing by ending closer
@@ -147,6 +147,15 @@ class Maps:
         """(...) FREE, OCCUPIED or UNKNOWN in the voxels at (..., 3) points."""
         array = numeric("points", points)
         return self._storey.at(finite("points", array, (*array.shape[:-1], 3)))
+
+    def columns(self) -> tuple[Array, Array, Array]:
+        """All voxels: free and solid as words over the grids' cells, and the lowest x, y and z.
+
+        A word has a bit for each layer of 0.1 m, from the floor's own upwards.
+        """
+        storey, first = self._storey, layer_of(self.floor - LAYER / 2)
+        shift = first - layer_of(self.floor - CELLAR)
+        return storey.free >> shift, storey.solid >> shift, np.array([*storey.origin, BASE + first * LAYER])
 
     def distances(self, start: ArrayLike | None = None) -> Grid:
         """The cost of the way to each cell: metres, more where it is tight or unsure, infinite with none."""
