@@ -26,12 +26,12 @@ def import_(
     as_json: Json = False,
 ) -> None:
     """Fill a scene from a file, in one transaction."""
-    from scenemem.formats.files import read_graph
+    from scenemem.formats.files import read_graph, store_graph
 
     # The file comes first, so that a bad one leaves no new folder behind.
     imported = read_graph(file, labels=dict(map(_label, label or ())), scene=scene)
     with open_memory(memory, scene, database, user) as opened:
-        opened.restore(imported.dump, replace=replace)
+        imported = store_graph(opened, imported, replace=replace)
         counts = {
             "objects": len(opened.objects()),
             "rooms": len(opened.rooms()),

@@ -79,7 +79,11 @@ def import_graph(
     memory: SceneMemory, source: Source, *, replace: bool = False, labels: Mapping[int, str] | None = None
 ) -> Imported:
     """`read_graph`, then one transaction. A scene that holds anything is overwritten only with `replace`."""
-    imported = read_graph(source, labels=labels, scene=memory.scene)
+    return store_graph(memory, read_graph(source, labels=labels, scene=memory.scene), replace=replace)
+
+
+def store_graph(memory: SceneMemory, imported: Imported, *, replace: bool) -> Imported:
+    imported = imported.for_scene(memory.dump())
     memory.restore(imported.dump, replace=replace)
     return imported
 

@@ -126,7 +126,7 @@ def read(content: Any, labels: Mapping[int, str]) -> Imported:
     if unnamed:
         numbers = ", ".join(map(str, unnamed))
         notes.append(f"the file does not name classes {numbers}; name them as in --label {unnamed[0]}=chair")
-    return Imported(NAME, related(fill), dict(+left_out), tuple(notes))
+    return Imported(NAME, related(fill), dict(+left_out), tuple(notes), fill)
 
 
 def _kind(node: _Node) -> str:

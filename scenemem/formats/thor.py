@@ -45,4 +45,4 @@ def read(content: Any) -> Imported:
     things = [entry for entry in entries if entry["objectType"] not in ("Floor", "Wall")]
     left_out = Counter({"objects in hand or without a box": len(things) - len(room.things)})
     notes = ("AI2-THOR gives no walls: they are estimated from the objects and the scene's bounds",)
-    return Imported(NAME, related(fill), dict(+left_out), notes)
+    return Imported(NAME, related(fill), dict(+left_out), notes, fill)

@@ -4,6 +4,8 @@ from typer.testing import CliRunner
 
 import scenemem as sm
 from scenemem.cli import app
+from tests.boxworld import eventful, one, state
+from tests.conftest import delete_scenes
 
 
 def run(*arguments):
@@ -29,3 +31,50 @@ def test_bad_input_makes_no_memory(tmp_path):
     assert "NUMBER=NAME" in run("import", tmp_path / "new", file, "--label", "chair").stderr
     assert "says no format" in run("export", tmp_path / "new", tmp_path / "home.xyz").stderr
     assert list(tmp_path.iterdir()) == [file]
+
+
+def test_a_scene_goes_from_a_folder_to_neo4j_and_back_by_file_and_by_backup(
+    local_server, neo4j_server, tmp_path, monkeypatch
+):
+    folder, uri, file, frames = (
+        local_server["location"],
+        neo4j_server["location"],
+        tmp_path / "a.json",
+        eventful(),
+    )
+    user, password = neo4j_server["auth"] or ("", "")
+    monkeypatch.setenv("NEO4J_PASSWORD", password)
+    login, owner = (
+        ["--user", user] * bool(user),
+        "MATCH (p:Person)-[:OWNS]->({scene: $scene}) RETURN p.name AS n",
+    )
+
+    def do(command, location, path, scene, *options):
+        result = run(command, location, path, "--scene", scene, *options, *(login if location == uri else ()))
+        assert (result.exit_code, result.stderr) == (0, "")
+
+    with (
+        sm.SceneMemory(folder, scene="travels") as first,
+        sm.SceneMemory(folder, scene="travels back") as last,
+    ):
+        first.observe_all(frames[:7])
+        mine = "MATCH (m:Object {scene: $scene, id: $id}) CREATE (:Person {name: 'travels'})-[:OWNS]->(m)"
+        first.query(mine, {"id": one(first, "mug").id}, write=True)
+        try:
+            do("export", folder, file, "travels")
+            do("import", uri, file, "travels")
+            with sm.SceneMemory(**neo4j_server, scene="travels") as remote:
+                for memory in (first, remote):
+                    memory.observe_all(frames[7:])
+                remote.backup(tmp_path / "backup")
+                do("export", uri, file, "travels")
+                do("import", folder, file, "travels back")
+                assert state(last) == state(remote) == state(first)
+
+                remote.forget(one(remote, "mug"))
+                do("import", uri, tmp_path / "backup", "travels", "--replace")
+                assert remote.objects() == first.objects() and remote.relations() == first.relations()
+                assert last.query(owner) == remote.query(owner) == [{"n": "travels"}]
+                remote.query("MATCH (p:Person {name: 'travels'}) DETACH DELETE p", write=True)
+        finally:
+            delete_scenes(neo4j_server, "travels")

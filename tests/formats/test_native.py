@@ -166,3 +166,23 @@ def test_damaged_files_raise_only_our_errors(home, tmp_path, name):
 def memory_only(dump):
     """Without users' edges, which would start a server."""
     return type(dump)(dump.revision, dump.nodes, list(filter(copies.is_relation, dump.edges)), dump.records)
+
+
+def test_an_import_gives_no_used_id_to_another_object_unless_it_says_so(home, engine, tmp_path):
+    own, foreign = (sm.export_graph(home, tmp_path / name)[0] for name in ("home.json", "home.dsg.json"))
+    with sm.SceneMemory(**engine) as memory:
+        used = {memory.add("sofa", (3 * n, 0, 0.4), (2, 1, 0.8)).id for n in range(4)}
+        memory.clear()
+        for _ in range(2):
+            assert sm.import_graph(memory, foreign, replace=True).notes == ()
+            assert min(thing.id for thing in memory.objects()) > max(used)
+            used |= {thing.id for thing in memory.objects()}
+        used.add(max(memory.add("box").id for _ in range(20)))
+        assert max(used) > max(node.id for node in home.dump().nodes)
+
+        (note,) = sm.import_graph(memory, own, replace=True).notes
+        assert "may have named other objects" in note and memory.objects() == home.objects()
+        memory.forget(one(memory, "keys"))
+        assert sm.import_graph(memory, own, replace=True).notes == ()  # as when a backup is put back
+    with sm.SceneMemory(**engine) as reopened:
+        assert reopened.add("lamp").id > max(used)
