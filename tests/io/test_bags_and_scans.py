@@ -196,3 +196,22 @@ def test_a_scan_that_unpacks_too_far_is_refused(walk, tmp_path, monkeypatch):
     monkeypatch.setattr(record3d, "MAX_UNPACKED_BYTES", 1_000_000)
     with pytest.raises(sm.InputError, match="the limits are 1,000,000"):
         sm.read_sequence(path)
+
+
+def test_record3d_poses_may_count_from_the_first_frame_or_be_absent(walk, tmp_path):
+    def numbers(pose):
+        return [*scans.quaternion(pose), *pose[:3, 3]]
+
+    arkit = [scans.Y_UP @ frame.pose @ np.diag([1, -1, -1, 1]) for frame in walk]
+    relative = [numbers(np.linalg.inv(arkit[0]) @ pose) for pose in arkit]
+    older = scans.write_record3d(tmp_path / "older.r3d", walk, poses=relative, initPose=numbers(arkit[0]))
+    assert_same_frames(sm.read_sequence(older), walk)
+
+    oldest = scans.write_record3d(tmp_path / "oldest.r3d", walk, poses=relative, initPose=None)
+    with pytest.raises(sm.InputError, match="--up"):
+        sm.read_sequence(oldest)
+    assert sm.read_sequence(oldest, up="auto")[3].pose[2, :3] == pytest.approx(walk[3].pose[2, :3], abs=0.02)
+
+    selfie = scans.write_record3d(tmp_path / "selfie.r3d", walk, poses=[[0, 0, 0, 1, 0, 0, 0]] * len(walk))
+    with pytest.raises(sm.InputError, match="Face ID"):
+        sm.read_sequence(selfie)

@@ -4,7 +4,7 @@ import math
 import struct
 import weakref
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -25,17 +25,21 @@ SIGN = "an .r3d file, or metadata and rgbd/"
 
 MAX_UNPACKED_BYTES = 128 << 30  # an hour at 60 Hz takes about 70 GB
 MAX_MEMBER_BYTES = 128 << 20  # that hour's metadata takes about 50 MB
-OLD_DEPTH_SHAPES = ((256, 192), (192, 256), (640, 480), (480, 640))  # LiDAR and Face ID; early files omit it
+OLD_DEPTH_SHAPES = ((256, 192), (192, 256))  # the LiDAR's; early files omit it
 _FROM_OPENGL = np.diag([1.0, -1.0, -1.0, 1.0])
 
 Side = Annotated[int, msgspec.Meta(gt=0, le=8192)]
+Pose = tuple[float, float, float, float, float, float, float]  # qx qy qz qw x y z
+IDENTITY: Pose = (0, 0, 0, 1, 0, 0, 0)
+IDENTITY_TOLERANCE = 1e-4  # float32's rounding; no hand holds a phone as level as this
 
 
 class _Metadata(msgspec.Struct):
     w: Side
     h: Side
     K: Annotated[list[float], msgspec.Meta(min_length=9, max_length=9)]  # column by column
-    poses: list[tuple[float, float, float, float, float, float, float]]  # qx qy qz qw x y z
+    poses: list[Pose]
+    initPose: Pose = IDENTITY
     fps: Annotated[float, msgspec.Meta(gt=0)] = 60.0
     dw: Side | None = None
     dh: Side | None = None
@@ -116,9 +120,11 @@ def read(path: Path) -> Listing:
     require_pose_count(path / "metadata", count, len(depths))
     shape = _depth_shape(scan, metadata)
     has_confidence = any(name.endswith(".conf") for name in scan.sizes)
-    shots = []
+    origin, shots = _origin(path, metadata), []
     for number, numbers in enumerate(metadata.poses):
-        pose = to_pose([*numbers[4:], *numbers[:4]], f"{path}, pose {number}")
+        pose = _matrix(numbers, f"{path}, pose {number}")
+        if pose is not None and origin is not None:
+            pose = origin @ pose
         depth, confidence, color = (
             _Member(scan, f"rgbd/{number}.{end}", shape) for end in ("depth", "conf", "jpg")
         )
@@ -132,7 +138,26 @@ def read(path: Path) -> Listing:
                 color,
             )
         )
-    return phones.listing(shots, (metadata.h, metadata.w), 1.0)
+    listing = phones.listing(shots, (metadata.h, metadata.w), 1.0)
+    return replace(listing, conventions=replace(listing.conventions, up=None)) if origin is None else listing
+
+
+def _origin(path: Path, metadata: _Metadata) -> Array | None:
+    """From the poses' world to ARKit's, where y is up. Older versions count from the first frame, and
+    the oldest do not say how the phone was held for it."""
+    if not metadata.poses or not _is_identity(metadata.poses[0]):
+        return np.eye(4)
+    if all(map(_is_identity, metadata.poses)):
+        raise InputError(f"{path} has no camera poses: the Face ID camera gives none, so scan with the LiDAR")
+    return None if _is_identity(metadata.initPose) else _matrix(metadata.initPose, f"{path}, initPose")
+
+
+def _is_identity(pose: Pose) -> bool:
+    return np.allclose(np.abs(pose), IDENTITY, atol=IDENTITY_TOLERANCE)
+
+
+def _matrix(pose: Pose, where: str) -> Array | None:
+    return to_pose([*pose[4:], *pose[:4]], where)
 
 
 def _depth_shape(scan: _Scan, metadata: _Metadata) -> tuple[int, int]:
