@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
+from scenemem.io.table import Table, read_table
 from scenemem.io.text import Row, blaming, read_numbers, read_rows
 from scenemem.model.arrays import Array, rigid_transform
 from scenemem.model.errors import InputError
@@ -14,7 +15,11 @@ from scenemem.model.frame import unix_seconds
 
 QUATERNION_TOLERANCE = 0.02  # of its length; files round to as few as two decimals
 _POSE_WIDTHS = (7, 12, 16)  # position and quaternion, 3x4, 4x4; one more with a timestamp in front
-_HEADERS = (["tx", "ty", "tz", "qx", "qy", "qz", "qw"], ["x", "y", "z", "qx", "qy", "qz", "qw"])
+POSE_COLUMNS = ("x", "y", "z", "qx", "qy", "qz", "qw")
+_ALIASES = {
+    **{start + axis: axis for start in ("t", "p") for axis in "xyz"},
+    **dict.fromkeys(("t", "ts", "time", "stamp", "timestamps"), "timestamp"),
+}
 
 
 class Stamped(NamedTuple):
@@ -45,12 +50,18 @@ def read_pose(path: Path) -> Array | None:
 
 
 def read_trajectory(path: Path) -> list[Stamped]:
-    """A file with a pose on each line, with or without timestamps, or with 4x4 matrices below each other."""
-    rows = read_rows(path)
-    if rows and [word.lower() for word in rows[0].words[-7:]] in _HEADERS:
-        del rows[0]
+    """A file with a pose on each line, with or without timestamps, or with 4x4 matrices below each other.
+
+    Under a header, columns go by their names.
+    """
+    table = read_table(path, POSE_COLUMNS, _ALIASES)
+    rows = read_rows(path) if table is None else table.rows
     if not rows:
         raise InputError(f"{path} holds no poses")
+    if table is not None:
+        return _named(table)
+    if rows[0].words[-1].isalpha() and rows[0].words[-1].lower() not in ("nan", "inf"):
+        raise InputError(f"{rows[0].where}: expected numbers, or a header that names tx ty tz qx qy qz qw")
     width = len(rows[0].numbers())
     if width == 4:
         return [Stamped(None, matrix_of(rows[start : start + 4])) for start in range(0, len(rows), 4)]
@@ -74,6 +85,17 @@ def require_pose_count(path: Path, poses: int, images: int) -> None:
             f"{path} has {poses} poses but there are {images} depth images; "
             "is it truncated, or an image missing?"
         )
+
+
+def _named(table: Table) -> list[Stamped]:
+    if set(table.header[1:]) == set(POSE_COLUMNS):  # one number in front is the time, as without a header
+        table = Table(["timestamp", *table.header[1:]], table.rows)
+    trajectory = []
+    for where, row in table.columns(("timestamp", *POSE_COLUMNS)):
+        with blaming(where):
+            time = unix_seconds("the timestamp", row["timestamp"]) if "timestamp" in row else None
+        trajectory.append(Stamped(time, to_pose([row[name] for name in POSE_COLUMNS], where)))
+    return trajectory
 
 
 def _stamped(row: Row, width: int) -> Stamped:

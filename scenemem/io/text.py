@@ -16,8 +16,8 @@ Value = TypeVar("Value")
 
 _SEPARATOR = re.compile(r"\s*[,;]\s*|\s+")
 _DECIMAL_COMMA = re.compile(r"\d,\d+(?:[eE][-+]?\d+)?[\s;]+[-+\d]|\d[\s;]+[-+]?\d+,\d")
-# Windows programs print infinity as 1.#INF, so a comment must not start inside a word.
-_COMMENT = re.compile(r"(?<!1\.)#.*")
+# Windows programs print infinity as 1.#INF, and spreadsheets errors as #N/A or #DIV/0!. They are no comments.
+_COMMENT = re.compile(r"(?<!1\.)#(?!N/A|DIV/0!|VALUE!|REF!|NUM!|NAME\?).*")
 _WINDOWS_NOT_FINITE = re.compile(r"-?1\.#(INF|IND|QNAN)\d*")
 
 
@@ -61,15 +61,16 @@ def read_json(path: Path, kind: type[Value]) -> Value:
 
 def read_rows(path: Path) -> list[Row]:
     """The lines that hold something, split at spaces, tabs, commas or semicolons."""
-    rows = []
-    for number, line in enumerate(read_text(path).splitlines(), 1):
-        content = _COMMENT.sub("", line).replace('"', "").strip().rstrip(",; \t")
-        where = f"{path}, line {number}"
-        if _DECIMAL_COMMA.search(content):
-            raise InputError(f"{where}: its commas look like decimal marks; write 0.5, not 0,5")
-        if content:
-            rows.append(Row(where, _SEPARATOR.split(content)))
-    return rows
+    lines = enumerate(read_text(path).splitlines(), 1)
+    return [row for number, line in lines if (row := row_of(path, number, line))]
+
+
+def row_of(path: Path, number: int, line: str) -> Row | None:
+    content = _COMMENT.sub("", line).replace('"', "").strip().rstrip(",; \t")
+    where = f"{path}, line {number}"
+    if _DECIMAL_COMMA.search(content):
+        raise InputError(f"{where}: its commas look like decimal marks; write 0.5, not 0,5")
+    return Row(where, _SEPARATOR.split(content)) if content else None
 
 
 def read_numbers(path: Path, *counts: int) -> Array:

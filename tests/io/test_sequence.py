@@ -7,6 +7,7 @@ from PIL import Image
 from scipy.spatial.transform import Rotation
 
 from scenemem import InputError, read_sequence
+from scenemem.io.poses import read_trajectory
 from tests.recordings import REAL_RECORDINGS
 
 LAYOUTS = ["tum", "7scenes", "redwood", "replica", "scannet", "plain"]
@@ -91,7 +92,9 @@ def test_a_truncated_text_file_is_named(saved, layout, file):
         ("0,5 0 0 0 0 0 1", "line 1.*decimal"),
         ("0 0 0 0 0 0 3", "line 1.*quaternion"),
         ("0 0 0 0", "line 9.*four lines of four"),
-        ("tx ty tz qw qx qy qz", "line 1.*expected numbers"),
+        ("tx ty tz qw qx qy qz", "line 2.*expected numbers"),
+        ("x y z roll pitch yaw", "line 1.*a header that names"),
+        ("#N/A 0 0 0 0 0 1", "line 1.*#N/A"),
         ("0 0 0 0 1", "line 1.*got 5 numbers"),
         ("1700000000000 0 0 0 0 0 0 1", "line 1.*milliseconds"),
         ("2 0 0 0 0 2 0 0 0 0 2 0", "line 1.*scaled"),
@@ -102,6 +105,21 @@ def test_a_bad_pose_is_refused_by_line(saved, line, message):
     (folder / "poses.txt").write_text(f"{line}\n" * 11)
     with pytest.raises(InputError, match=message):
         read_sequence(folder)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# ground truth\n# timestamp tx ty tz qw qx qy qz\n5 1 2 3 0.8 0.6 0 0",
+        "# format: time x y z qx qy qz qw in metres\n5 1 2 3 0.6 0 0 0.8",
+        "sep=;\nRun 4\n;Time (s);q_w;q_x;q_y;q_z;X [m];Y [m];Z [m];quality of fix\n0;5;0.8;0.6;0;0;1;2;3;ok",
+        "5 1 2 3 0.6 0 0 0.8\n# timestamp tx ty tz qx qy qz qw",
+    ],
+)
+def test_a_header_says_which_column_is_which(tmp_path, text):
+    (file := tmp_path / "poses.csv").write_text(text)
+    ((time, pose),) = read_trajectory(file)
+    assert (time, *pose[:3, 3], pose[2, 1]) == pytest.approx((5, 1, 2, 3, 0.96))
 
 
 @pytest.mark.parametrize("word", ["-inf", "nan", "-1.#INF", "0"])

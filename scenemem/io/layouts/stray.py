@@ -1,6 +1,5 @@
 """Stray Scanner: `odometry.csv`, `depth/`, `confidence/` and `rgb.mp4`, as in the app's docs/format.md."""
 
-import re
 from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
@@ -8,9 +7,11 @@ from pathlib import Path
 from scenemem.io import phones
 from scenemem.io.images import DEPTH_SUFFIXES, numbered, require_same_frames
 from scenemem.io.listing import Listing, camera_matrix
-from scenemem.io.poses import require_pose_count, to_pose
-from scenemem.io.text import Row, blaming, read_numbers, read_rows
+from scenemem.io.poses import POSE_COLUMNS, require_pose_count, to_pose
+from scenemem.io.table import read_table
+from scenemem.io.text import blaming, read_numbers
 from scenemem.io.video import Video
+from scenemem.model.arrays import Array, finite
 from scenemem.model.errors import InputError
 from scenemem.model.frame import unix_seconds
 
@@ -19,7 +20,7 @@ SIGN = "odometry.csv and rgb.mp4"
 
 DEPTH_SCALE = 1000.0
 LOST_AT_THE_END = 3  # frames that the video may lack, as its encoder stops apart from the rest
-_POSE, _CAMERA = ("x", "y", "z", "qx", "qy", "qz", "qw"), ("fx", "fy", "cx", "cy")
+_CAMERA = ("fx", "fy", "cx", "cy")
 
 
 def matches(folder: Path) -> bool:
@@ -37,7 +38,7 @@ def read(folder: Path) -> Listing:
     if abs(len(video) - len(rows)) > LOST_AT_THE_END:
         raise InputError(f"{video.path} has {len(video)} frames but there are {len(rows)} depth images")
     # Older versions of the app give one camera for all frames.
-    shared = None if set(_CAMERA) <= rows[0][1].keys() else read_numbers(folder / "camera_matrix.csv", 9)
+    shared = None if set(_CAMERA) <= rows[0][1].keys() else _shared_camera(folder / "camera_matrix.csv")
     shots = []
     for position, ((where, row), number) in enumerate(zip(rows, depths, strict=True)):
         with blaming(where):
@@ -45,23 +46,18 @@ def read(folder: Path) -> Listing:
                 raise InputError(f"expected the frame of {depths[number].name}, got {row['frame']:g}")
             time = unix_seconds("the timestamp", row["timestamp"])
         color = video.frame(position)
-        pose = None if color is None else to_pose([row[name] for name in _POSE], where)
+        pose = None if color is None else to_pose([row[name] for name in POSE_COLUMNS], where)
         camera = camera_matrix("camera", [row[name] for name in _CAMERA] if shared is None else shared)
         shots.append(phones.Shot(time, pose, camera, depths[number], confidences.get(number), color))
     return phones.listing(shots, video.shape, DEPTH_SCALE)
 
 
 def _odometry(path: Path) -> Iterator[tuple[str, dict[str, float]]]:
-    """Each line's place, and its numbers by their columns' names."""
-    needed = ("timestamp", "frame", *_POSE)
-    rows = iter(read_rows(path))
-    headers = ([re.sub(r"\W", "", word).lower() for word in row.words] for row in rows)
-    header = next((words for words in headers if set(needed) <= set(words)), None)
-    if header is None:
+    needed = ("timestamp", "frame", *POSE_COLUMNS)
+    if (table := read_table(path, needed)) is None:
         raise InputError(f"{path} has no header line with the columns {', '.join(needed)}")
-    columns = {name: header.index(name) for name in (*needed, *_CAMERA) if name in header}
-    for row in rows:
-        if not max(columns.values()) < len(row.words) <= len(header):
-            raise InputError(f"{row.where}: expected {len(header)} columns, got {len(row.words)}")
-        numbers = Row(row.where, [row.words[index] for index in columns.values()]).numbers()
-        yield row.where, dict(zip(columns, numbers, strict=True))
+    return table.columns((*needed, *_CAMERA))
+
+
+def _shared_camera(path: Path) -> Array:
+    return finite(str(path), read_numbers(path, 9), (9,))
