@@ -1,66 +1,191 @@
-"""What the viewer's server does to show a large scene, and to follow one change.
+"""The viewer in headless Chromium: an empty viser page, the demo's kitchen, and a hall full of its copies.
 
-python benchmarks/viewer.py [OBJECTS]
+    python -m benchmarks.viewer [--objects 2000] [--screenshots FOLDER] [--json]
+
+Needs the `view` and `dev` extras, and Chromium with its driver. With no GPU, painting a frame in software
+would hide all else, so the page's draw calls are counted and dropped, except for the row that says so.
 """
 
-import sys
+import math
+import tempfile
 import time
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import Annotated, Any
 
 import numpy as np
+import typer
+from msgspec.structs import replace
 
 import scenemem as sm
-from scenemem.model.axes import camera_pose
-from scenemem.viewer import server, stage
-from scenemem.viewer.mirror import MOST_POINTS, Mirror
-from scenemem.viewer.selection import ALL, HOLDING, Camera, filtered, labelled
+from scenemem.cli.demo import RECORDING
+from scenemem.cli.output import print_json, print_table
+from scenemem.fusion.scene_map import SceneMap
+from scenemem.viewer import server
+from scenemem.viewer.live import Viewer
+from scenemem.viewer.selection import ALL
+from tests.viewer.browser import Tab, tab
+
+WINDOW = 1280, 800  # pixels
+PITCH = 6.0  # metres from one kitchen to the next
+ORBIT, PAINTED_ORBIT = 120, 2  # frames
+QUIET = 800  # milliseconds without a change, after which a picture counts as whole
+REPEATS = 3
+
+Row = dict[str, float]
 
 
-def furnish(memory: sm.SceneMemory, count: int) -> None:
-    """Tables in rows, with four things on each."""
-    for table in range(count // 5):
-        x, y = 2.5 * (table % 20), 2.5 * (table // 20)
-        memory.add("table", (x, y, 0.375), (1.6, 0.9, 0.75))
-        for index, name in enumerate(("mug", "bowl", "book", "bottle")):
-            memory.add(name, (x - 0.6 + 0.4 * index, y, 0.825), (0.15, 0.15, 0.15))
+def copy_kitchen(scene: SceneMap, total: int) -> None:
+    """Each copy has its original's votes and surface samples."""
+    kitchen = [track for track in scene.tracks.values() if track.status == "present"]
+    side = math.ceil(math.sqrt(total / len(kitchen)))
+    for number in range(len(kitchen), total):
+        place, index = divmod(number, len(kitchen))
+        track, id, shift = kitchen[index], scene.new_id(), np.eye(4)
+        shift[:2, 3] = np.multiply(divmod(place, side), PITCH)
+        box = replace(track.box, center=tuple((shift[:3, 3] + track.box.center).tolist()))
+        scene.put(replace(track, id=id, box=box, apart={}, debut=None, related_box=None, room=None))
+        scene.edit_cloud(id, track.category, scene.cloud(track.id).transformed(shift).whole())
 
 
-def main(count: int) -> None:
-    random, viser = np.random.default_rng(0), server.start("127.0.0.1", 0)
-    layer, pose = stage.Layer(viser.scene, "scene"), camera_pose((-3, -3, 3), 0.8, 0.4)
+def now() -> float:
+    return 1000 * time.time()
 
-    def follow(name: str, before: stage.Parts) -> stage.Parts:
-        start = time.process_time()
-        mirror.refresh()
-        while mirror.loading:
-            mirror.refresh()
-        read = time.process_time() - start
-        for id, item in mirror.items.items():  # added objects have no surface, so give each its full share
-            if not len(item.points):
-                points = random.uniform(*item.thing.box.bounds(), (MOST_POINTS // count, 3))
-                mirror.items[id] = replace(item, points=points.astype(np.float32))
-        start = time.process_time()
-        _, edges = filtered(mirror.snapshot, ALL, HOLDING)
-        parts = stage.object_parts(list(mirror.items.values()), surfaces=True, boxes=True)
-        parts |= stage.relation_parts(edges, mirror.items, ())
-        layer.show(parts)
-        labels = labelled(mirror.snapshot.objects, (), Camera(pose[:3, 3], pose[:3, :3], 0.8, 1600, 900))
-        sent = sum(part not in before or before[part][0] != key for part, (key, _) in parts.items())
-        print(
-            f"{name}: read in {read:.2f} and drawn in {time.process_time() - start:.2f} CPU seconds; "
-            f"{sent} of {len(parts)} parts sent; {len(labels)} labels"
-        )
-        return parts
 
-    with sm.SceneMemory(":memory:") as memory:
-        furnish(memory, count)
-        memory.query("RETURN 1")  # starts the database
-        mirror = Mirror(memory)
-        parts = follow(f"{count} objects", {})
-        memory.update(memory.objects("mug")[0], center=(-0.6, 0.2, 0.825))
-        follow("one moved", parts)
-    server.stop(viser)
+def wait(page: Tab, promise: str) -> Any:
+    return page.chrome.execute_async_script(f"Promise.resolve({promise}).then(arguments[0])")
+
+
+@contextmanager
+def opened(url: str) -> Iterator[tuple[Tab, Row]]:
+    with tab("about:blank", *WINDOW) as page:
+        probe = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
+        page.chrome.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": probe})
+        start = now()
+        page.chrome.get(f"{url}/?fixedDpr=1")
+        page.chrome.execute_cdp_cmd("Performance.enable", {"timeDomain": "threadTicks"})
+        yield page, {"first whole picture, ms": wait(page, f"probe.settled({start}, {2 * QUIET})") - start}
+
+
+def orbiting(page: Tab) -> Row:
+    def script_seconds() -> float:
+        metrics = page.chrome.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
+        return next(each["value"] for each in metrics if each["name"] == "ScriptDuration")
+
+    calls, vertices = wait(page, "[probe.calls, probe.vertices]")
+    before, frame = script_seconds(), wait(page, f"probe.orbit({ORBIT})")
+    return {
+        "draw calls a frame": calls,
+        "vertices a frame": vertices,
+        "JavaScript a frame, CPU ms": 1000 * (script_seconds() - before) / ORBIT,
+        "orbiting, ms a frame": frame,
+    }
+
+
+def painted(page: Tab, picture: Path | None) -> Row:
+    wait(page, "probe.paint = true, probe.orbit(2)")  # compiles the shaders
+    frame = wait(page, f"probe.orbit({PAINTED_ORBIT})")
+    if picture:
+        page.chrome.save_screenshot(picture)
+    wait(page, "probe.paint = false")
+    return {"painted in software, ms a frame": frame}
+
+
+def latencies(page: Tab, writer: sm.SceneMemory) -> Row:
+    def redrawn(start: float) -> float:
+        return wait(page, f"probe.settled({start}, {QUIET})") - start
+
+    def said(text: str, act: Callable[[], None]) -> float:
+        wait(page, f"probe.expect({text!r})")
+        act()
+        return wait(page, "probe.seen.then((time) => time - probe.input)")
+
+    def click() -> float:
+        card = said("Votes", partial(page.click, *page.where(writer.objects("fridge")[0].center)))
+        said("Click an object", partial(page.click, 0.01, 0.01))
+        return card
+
+    def choose(category: str) -> float:
+        page.choose("Category", category)
+        return redrawn(wait(page, "probe.input"))
+
+    def ask(text: str) -> float:
+        page.ask(text)
+        return redrawn(wait(page, "probe.input"))
+
+    def add(number: int) -> float:
+        writer.add("crate", (number, -1, 0.2), (0.4, 0.4, 0.4))
+        return redrawn(now())
+
+    wait(page, f"probe.settled(0, {QUIET})")
+    trials = {
+        "click to card": [click() for _ in range(REPEATS)],
+        "commit to picture": [add(number) for number in range(REPEATS)],
+    }
+    pairs = {
+        ("filter", "filter off"): [(choose("mug"), choose(ALL)) for _ in range(REPEATS)],
+        ("question to lit answer", "answer off"): [
+            (ask("Where are the mugs?"), ask(" ")) for _ in range(REPEATS)
+        ],
+    }
+    for names, times in pairs.items():
+        trials |= dict(zip(names, zip(*times, strict=True), strict=True))
+    return {f"{name}, ms": median(times) for name, times in trials.items()}
+
+
+def empty_page() -> Row:
+    viser = server.start("127.0.0.1", 0)
+    viser.scene.world_axes.visible = True  # something to draw
+    try:
+        with opened(f"http://127.0.0.1:{viser.get_port()}") as (page, row):
+            return row | orbiting(page) | painted(page, None)
+    finally:
+        server.stop(viser)
+
+
+def viewed(folder: Path, writer: sm.SceneMemory, picture: Path | None) -> Row:
+    start = now()
+    with sm.SceneMemory(folder, read_only=True) as reader, Viewer(reader, port=0) as viewer:
+        served = {"opening and serving, ms": now() - start}
+        with opened(viewer.url) as (page, row):
+            return served | row | orbiting(page) | painted(page, picture) | latencies(page, writer)
+
+
+def measure(folder: Path, objects: int, screenshots: Path | None) -> dict[str, Row]:
+    report = {"empty viser": empty_page()}
+    with sm.SceneMemory(folder) as writer:
+        writer.observe_all(sm.read_sequence(RECORDING))
+        for total in (len(writer.objects()), objects):
+            writer._edit(partial(copy_kitchen, total=total))
+            name = f"{total:,} objects"
+            samples = {"surface samples": sum(len(writer.points(each)) for each in writer.objects())}
+            report[name] = samples | viewed(folder, writer, screenshots and screenshots / f"{total}.png")
+            for crate in writer.objects("crate"):
+                writer.forget(crate)
+    return report
+
+
+def main(
+    objects: Annotated[int, typer.Option(min=100)] = 2000,
+    screenshots: Annotated[Path | None, typer.Option(exists=True, file_okay=False)] = None,
+    as_json: Annotated[bool, typer.Option("--json")] = False,
+) -> None:
+    with tempfile.TemporaryDirectory(suffix=".scenemem") as scratch:
+        report = measure(Path(scratch), objects, screenshots)
+    if as_json:
+        print_json(report)
+    else:
+        columns = report.values()
+        rows = ([name, *(_figure(column.get(name)) for column in columns)] for name in [*columns][-1])
+        print_table(["", *report], rows)
+
+
+def _figure(value: float | None) -> str:
+    return "" if value is None else f"{value:,.{int(value < 20 and isinstance(value, float))}f}"
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 2000)
+    typer.run(main)

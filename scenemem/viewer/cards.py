@@ -12,6 +12,11 @@ from scenemem.viewer.answers import Reply
 MOST_ROWS = 20  # of any list
 LONGEST_VALUE = 300  # characters
 LONGEST_REPLY = 2000
+HINTS = (
+    "Press Enter to light up the answer. For example:",
+    "What is on the table?",
+    "MATCH (o:Object) WHERE o.z > 1 RETURN o",
+)
 _DIM, _RED = "color:#687282", "color:#b4232a"
 
 
@@ -22,7 +27,7 @@ def note(text: str, *, failed: bool = False) -> str:
 def reply_card(reply: Reply, typed: str) -> str:
     """It repeats what was answered, since the field may hold something else by now."""
     if not reply.text:
-        return note("Try: What is on the table? Or: MATCH (o:Object) WHERE o.z > 1 RETURN o")
+        return _card(f'<span style="{_DIM}">{"<br>".join(map(_text, HINTS))}</span>')
     if reply.failed:
         return note(typed) + note(reply.text, failed=True)
     rows = [[_text(_value(value)) for value in row.values()] for row in reply.rows[:MOST_ROWS]]

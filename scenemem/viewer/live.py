@@ -1,18 +1,20 @@
 """A memory in the browser, as it changes."""
 
+import math
 import threading
+import time
 from typing import Self
-
-import numpy as np
 
 from scenemem.drawing.style import shown
 from scenemem.memory import SceneMemory
 from scenemem.model.errors import SceneMemoryError, require
 from scenemem.viewer.mirror import Mirror
+from scenemem.viewer.selection import framing
 
-TICK = 0.1  # seconds between looks at what the user has done
-TICKS_A_REFRESH = 4  # and at what writers have done
-VIEW_FROM = np.array([0.45, 0.6, 0.66])  # the way to the first camera from the scene's middle
+TICK = 0.05  # seconds between looks at what the user has done
+REFRESH = 0.15  # and, at least, between looks at what writers have done
+REST = 4  # times as long as following took, so that a writer in this process keeps most of the time
+LONGEST_REST = 2.0  # seconds
 PANEL_WIDTH = 380  # pixels
 FOV = 0.8  # radians
 
@@ -71,18 +73,20 @@ class Viewer:
         from scenemem.viewer.page import Page
 
         pages: dict[int, Page] = {}
-        trouble, ticks = "", 0
+        trouble, due = "", 0.0
         while not self._closing.wait(TICK):
             clients = self._server.get_clients()
             pages = {id: pages.get(id) or Page(client, self._mirror) for id, client in clients.items()}
-            ticks += 1
-            if ticks % TICKS_A_REFRESH == 0 or self._mirror.loading:
+            start = time.monotonic()
+            if refreshing := start >= due or self._mirror.loading:
                 trouble = self._refresh()
             for page in pages.values():
                 try:
                     page.update(trouble)
                 except SceneMemoryError as error:
                     trouble = _troubled(error)
+            if refreshing:
+                due = time.monotonic() + max(REFRESH, min(REST * (time.monotonic() - start), LONGEST_REST))
 
     def _refresh(self) -> str:
         revision = self._mirror.snapshot.revision
@@ -97,12 +101,9 @@ class Viewer:
     def _aim(self) -> None:
         """Where new pages start, and where "Reset View" leads: all objects in view."""
         if corners := [item.corners for item in self._mirror.items.values()]:
-            low, high = np.min(corners, axis=(0, 1)), np.max(corners, axis=(0, 1))
-            distance = max(float(np.linalg.norm(high - low)), 1.0) * 1.15
             camera = self._server.initial_camera
-            camera.look_at = (low + high) / 2 - (0, 0, (high - low)[2] / 4)
-            camera.position = camera.look_at + distance * VIEW_FROM
-            camera.fov, camera.far = FOV, max(1000.0, 10 * distance)
+            camera.position, camera.look_at = framing(corners)
+            camera.fov, camera.far = FOV, max(1000.0, 10 * math.dist(camera.position, camera.look_at))
 
 
 def _troubled(error: SceneMemoryError) -> str:

@@ -15,7 +15,6 @@ from scenemem.model.graph import SceneObject, Snapshot
 from scenemem.spatial.rooms import Room
 
 BATCH = 64  # objects drawn, and sent again, together
-MOST_POINTS = 400_000  # in all; a laptop's own graphics turn this many smoothly
 STRAY = 0.05  # metres; samples further outside their box are a mask's spill
 FETCHES = 200  # surfaces read in one refresh, so that a large memory shows at once and then fills in
 
@@ -81,12 +80,7 @@ class Mirror:
             with suppress(InputError):  # it has been removed since the snapshot
                 if (old := items.get(id)) and (box := old.thing.box):
                     points = self.memory.points(id)
-                    points = _thinned(points[box.contains(points, STRAY)], max(MOST_POINTS // len(items), 1))
-                    items[id] = Item(old.thing, old.batch, old.corners, points)
+                    items[id] = Item(old.thing, old.batch, old.corners, points[box.contains(points, STRAY)])
             del self._unread[id]
         self.items = items
         self.version += 1
-
-
-def _thinned(points: Array, most: int) -> Array:
-    return points[np.linspace(0, len(points) - 1, min(len(points), most)).astype(int)]

@@ -4,15 +4,28 @@ import numpy as np
 import viser
 from viser.transforms import SO3
 
+from scenemem.drawing.footprint import strips
 from scenemem.drawing.sheet import counts
 from scenemem.model.graph import SceneObject
 from scenemem.spatial.rooms import Room
 from scenemem.viewer import cards, stage
 from scenemem.viewer.answers import Reply, reply
+from scenemem.viewer.detail import Detail
 from scenemem.viewer.mirror import Mirror
-from scenemem.viewer.selection import ALL, RELATION_CHOICES, Camera, filtered, labelled, picked
+from scenemem.viewer.selection import (
+    ALL,
+    RELATION_CHOICES,
+    VIEW_FROM,
+    Camera,
+    filtered,
+    framing,
+    labelled,
+    picked,
+)
 
 SWITCHES = ("Surfaces", "Boxes", "Labels", "Rooms", "Camera path")
+ZOOM_OUT = "Zoom to fit"
+SIGN_INSET = 0.25  # of the way from a room's front corner to its middle
 MOST_DEPARTED = 200  # gone or held objects of one answer that are looked up
 
 
@@ -25,9 +38,15 @@ class Page:
         self._chosen: int | None = None
         self._visible: list[SceneObject] = []
         self._lit: list[SceneObject] = []
+        self._signposts: list[SceneObject] = []
+        self._answered = False
+        self._batches: stage.Batches = {}
+        self._detail = Detail(())
         self._drawn: tuple = ()
-        self._labelled: tuple = ()
-        self._scene, self._labels = stage.Layer(client.scene, "scene"), stage.Layer(client.scene, "labels")
+        self._seen: tuple = ()
+        self._scene, self._surfaces, self._labels = (
+            stage.Layer(client.scene, name) for name in ("scene", "surfaces", "labels")
+        )
         self._add_controls(client.gui)
         client.scene.on_click()(self._clicked)
 
@@ -39,9 +58,19 @@ class Page:
         self._answer = gui.add_html(cards.reply_card(self._reply, ""))
         self._category = gui.add_dropdown("Category", [ALL])
         self._relation = gui.add_dropdown("Relations", list(RELATION_CHOICES))
-        with gui.add_folder("Show", expand_by_default=False):
-            self._switches = {name: gui.add_checkbox(name, True) for name in SWITCHES}
+        self._zoom = gui.add_button(ZOOM_OUT, color="gray")
+        self._zoom.on_click(lambda _: self._frame())
         self._details = gui.add_html("")
+        with gui.add_folder("Show"):
+            self._switches = {name: gui.add_checkbox(name, True) for name in SWITCHES}
+
+    def _frame(self) -> None:
+        """The chosen object, or else the answer, or else all that shows; from the same side as now."""
+        things = [each for each in self._lit if each.id == self._chosen] or self._lit or self._visible
+        if corners := [box.corners() for each in things if (box := each.box)]:
+            camera = self._client.camera
+            with self._client.atomic():
+                camera.position, camera.look_at = framing(corners, camera.position - camera.look_at)
 
     def _ask(self) -> None:
         typed = self._typed.value
@@ -67,14 +96,18 @@ class Page:
             self._reply.ids,
             self._chosen,
         )
+        parts = None
         if wanted != self._drawn and not trouble:
-            self._draw(on)
-            self._drawn = wanted
-        if (seen := (self._drawn, self._client.camera.update_timestamp)) != self._labelled:
-            self._draw_labels(on)
-            self._labelled = seen
+            parts, self._drawn = self._select(on), wanted
+        if (seen := (self._drawn, self._client.camera.update_timestamp)) != self._seen:
+            with self._client.atomic():
+                if parts is not None:
+                    self._scene.show(parts)
+                self._follow_camera(on)
+            self._seen = seen
 
-    def _draw(self, on: set[str]) -> None:
+    def _select(self, on: set[str]) -> stage.Parts:
+        """Settles what shows, and gives the parts that look the same from anywhere."""
         mirror, snapshot = self._mirror, self._mirror.snapshot
         categories = {each.category for each in snapshot.objects} | {self._category.value}
         if (options := (ALL, *sorted(categories - {ALL}))) != self._category.options:
@@ -85,17 +118,17 @@ class Page:
         if lit:
             edges = [edge for edge in edges if edge.subject in self._reply.ids]
         self._visible, self._lit = [item.thing for item in items], [each for each in lit + chosen if each.box]
+        self._batches, self._detail = stage.colored(items, {each.id for each in lit}), Detail(items)
+        self._answered = bool(lit)
+        self._signposts = list(map(_signpost, mirror.rooms if "Rooms" in on else ()))
+        self._details.content = self._card(chosen or lit)
+        self._zoom.label = "Zoom to this object" if chosen else "Zoom to the answer" if lit else ZOOM_OUT
 
-        parts = stage.object_parts(
-            items, surfaces="Surfaces" in on, boxes="Boxes" in on, lit={each.id for each in lit}
-        )
+        parts = stage.box_parts(self._batches) if "Boxes" in on else {}
         parts |= stage.relation_parts(edges, mirror.items, snapshot.structure)
         parts |= stage.place_parts(snapshot.structure, mirror.rooms) if "Rooms" in on else {}
         parts |= stage.path_parts(mirror.poses) if "Camera path" in on else {}
-        parts |= stage.highlight_parts([each for each in lit if each.id != self._chosen], chosen)
-        with self._client.atomic():
-            self._scene.show(parts)
-        self._details.content = self._card(chosen or lit)
+        return parts | stage.highlight_parts([each for each in lit if each.id != self._chosen], chosen)
 
     def _things(self, ids: frozenset[int]) -> list[SceneObject]:
         """Objects that are gone show at their last place."""
@@ -114,21 +147,26 @@ class Page:
         names = {each.id: each.category for each in (*snapshot.objects, *snapshot.structure)}
         return cards.object_card(things[0], outgoing + incoming, events, names)
 
-    def _draw_labels(self, on: set[str]) -> None:
+    def _follow_camera(self, on: set[str]) -> None:
         eye = self._client.camera
         rotation = SO3(np.asarray(eye.wxyz)).as_matrix()
         camera = Camera(eye.position, rotation, eye.fov, eye.image_width, eye.image_height)
-        rooms = map(_signpost, self._mirror.rooms if "Rooms" in on else ())
-        things = {
-            each.id: each for each in (*((*rooms, *self._visible) if "Labels" in on else ()), *self._lit)
-        }
+        batches = self._batches if "Surfaces" in on else {}
+        self._surfaces.show(stage.surface_parts(batches, self._detail.strides(eye.position)))
+        # Beside an answer, the names of faded things would seem to be those of the lit ones.
+        named = (*self._signposts, *self._visible) if "Labels" in on and not self._answered else ()
+        things = {each.id: each for each in (*named, *self._lit)}
         chosen = labelled(list(things.values()), {each.id for each in self._lit}, camera)
-        with self._client.atomic():
-            self._labels.show(stage.label_parts(chosen))
+        self._labels.show(stage.label_parts(chosen))
 
 
 def _signpost(room: Room) -> SceneObject:
-    """A room as a flat object, so that its label takes its turn with theirs."""
-    return SceneObject(
-        room.id, room.category.upper(), 1.0, {}, room.center, (room.area**0.5, 0, 0), 0, 0, 0, 0
-    )
+    """A room as a flat object, so that its label takes its turn with theirs.
+
+    It lies at the front, since over the middle it would seem to name the table that stands there.
+    """
+    corners = strips(room.footprint).reshape(-1, 2)
+    front = max(corners, key=lambda corner: corner @ VIEW_FROM[:2], default=np.array(room.center[:2]))
+    x, y = (front + SIGN_INSET * (room.center[:2] - front)).tolist()
+    place, size = (x, y, room.center[2]), (room.area**0.5, 0, 0)
+    return SceneObject(room.id, room.category.upper(), 1.0, {}, place, size, 0, 0, 0, 0)

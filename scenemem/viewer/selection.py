@@ -1,6 +1,7 @@
 """What a page shows: what the filters let through, what a click hits, and which names have room."""
 
 import math
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
@@ -23,6 +24,9 @@ RELATION_CHOICES: Mapping[str, Collection[str] | None] = {
 CLICK_MARGIN = 0.01  # metres, so that a card can be hit from the side
 TOUCH = 0.035  # metres: about the gap between the samples of furniture
 MOST_LABELS = 40
+MOST_NAMESAKES = 4  # labels of one category; its colour names the rest
+VIEW_FROM = np.array([0.45, 0.6, 0.66])  # the way to the first camera from the scene's middle
+LEAST_FRAMED = 1.5  # metres, so that a small thing shows with what is around it
 # Pixels.
 LETTER, LINE = 7.5, 22
 LEAST_LABELLED = 14  # across; a smaller object has no label unless it is lit
@@ -86,13 +90,25 @@ def labelled(things: Sequence[SceneObject], lit: Collection[int], camera: Camera
     in_view = (depth > 0) & (np.abs(x) < camera.width / 2) & (np.abs(y) < camera.height / 2)
     order = np.lexsort((-across, ~is_lit))
     taken: dict[int, float] = {}  # half widths, by index
+    namesakes: Counter[str] = Counter()
     for i in order[(in_view & (is_lit | (across > LEAST_LABELLED)))[order]].tolist():
-        half = LETTER * (len(shown(things[i].category)) + 2) / 2
+        if namesakes[category := things[i].category] == MOST_NAMESAKES:
+            continue
+        half = LETTER * (len(shown(category)) + 2) / 2
         if all(abs(y[i] - y[j]) > LINE or abs(x[i] - x[j]) > half + other for j, other in taken.items()):
             taken[i] = half
+            namesakes[category] += 1
         if len(taken) == MOST_LABELS:
             break
     return [things[i] for i in taken]
+
+
+def framing(corners: Sequence[Array], way: Array = VIEW_FROM) -> tuple[Array, Array]:
+    """Where a camera stands and where it looks, to see boxes whole from a direction."""
+    low, high = np.min(corners, axis=(0, 1)), np.max(corners, axis=(0, 1))
+    distance = max(float(np.linalg.norm(high - low)), LEAST_FRAMED) * 1.15
+    target = (low + high) / 2 - (0, 0, (high - low)[2] / 4)
+    return target + distance * way / np.linalg.norm(way), target
 
 
 def label_place(thing: SceneObject) -> tuple[float, float, float]:

@@ -22,12 +22,14 @@ Draw = Callable[[viser.SceneApi, str], Iterator[Any]]
 """Adds nodes whose names start with the given one, and yields their handles."""
 Parts = dict[str, tuple[Hashable, Draw]]
 """By name: a value that differs whenever the part does, and how to draw it."""
+Batches = Mapping[int, tuple[tuple[Item, Color], ...]]
 
 LIT: Color = (255, 176, 0)
 CHOSEN: Color = (0, 110, 255)
 PATH: Color = (120, 150, 190)
 FADED = 0.28
 POINT_SIZES = np.array([0.005, 0.009, 0.015, 0.024])  # metres; viser has one size a cloud
+THINNED_POINT_SIZE = 0.024  # for all of a far batch, which then takes one draw call
 FRUSTUM = np.array([(0, 0, 0), (-4, -3, 6), (4, -3, 6), (4, 3, 6), (-4, 3, 6)]) * 0.015  # metres
 FRUSTUM_EDGES = np.array([(0, 1), (0, 2), (0, 3), (0, 4), (1, 2), (2, 3), (3, 4), (4, 1)])
 # Into `Box.corners`.
@@ -54,20 +56,25 @@ class Layer:
                 self._shown[name] = key, list(draw(self._scene, f"/{self._name}/{name}"))
 
 
-def object_parts(items: Sequence[Item], *, surfaces: bool, boxes: bool, lit: Collection[int] = ()) -> Parts:
+def colored(items: Sequence[Item], lit: Collection[int] = ()) -> Batches:
     """If some objects are `lit`, the others fade."""
     batches = defaultdict(list)
     for item in items:
         batches[item.batch].append(
             (item, tint(color_of(item.thing.category), FADED if lit and item.thing.id not in lit else 1))
         )
-    wanted = {"surfaces": (surfaces, _surfaces), "boxes": (boxes, _boxes)}
+    return {number: tuple(batch) for number, batch in batches.items()}
+
+
+def surface_parts(batches: Batches, strides: Mapping[int, int]) -> Parts:
     return {
-        f"{kind} {number}": (tuple(batch), partial(draw, batch))
-        for kind, (on, draw) in wanted.items()
+        str(number): ((batch, strides[number]), partial(_surfaces, batch, strides[number]))
         for number, batch in batches.items()
-        if on
     }
+
+
+def box_parts(batches: Batches) -> Parts:
+    return {f"boxes {number}": (batch, partial(_boxes, batch)) for number, batch in batches.items()}
 
 
 def relation_parts(
@@ -118,12 +125,15 @@ def label_parts(things: Sequence[SceneObject]) -> Parts:
     return {str(id): (label, partial(_label, *label)) for id, label in labels.items()}
 
 
-def _surfaces(items: Sequence[tuple[Item, Color]], scene: viser.SceneApi, name: str) -> Iterator[Any]:
+def _surfaces(
+    items: Sequence[tuple[Item, Color]], stride: int, scene: viser.SceneApi, name: str
+) -> Iterator[Any]:
     """An object that was added or imported has no samples, and shows as a block."""
     by_size, blocks = defaultdict(list), []
     for item, color in items:
         if item.points is not None and len(item.points):
-            by_size[_point_size(item.thing, len(item.points))].append((item.points, color))
+            size = _point_size(item.thing, len(item.points)) if stride == 1 else THINNED_POINT_SIZE
+            by_size[size].append((item.points[::stride], color))
         elif item.points is not None and (box := item.thing.box):
             blocks.append((box, color))
     for size, clouds in by_size.items():

@@ -71,6 +71,18 @@ class Tab:
             0
         ].click()
 
+    def press(self, label):
+        self.chrome.find_element(By.XPATH, f"//button[normalize-space()='{label}']").click()
+
+    def where(self, point):
+        """A point of the scene, as `click` takes it."""
+        script = """
+            const { camera, nodeRefFromName } = window.__viserMutable;
+            const at = nodeRefFromName[""].localToWorld(camera.position.clone().set(...arguments[0]));
+            at.project(camera);
+            return [(1 + at.x) / 2, (1 - at.y) / 2];"""
+        return self.chrome.execute_script(script, list(point))
+
     def click(self, across, down):
         """At shares of the 3D view's width and height."""
         view = max(

@@ -19,19 +19,17 @@ pytest.importorskip("viser", reason="needs the view extra")
 
 
 def test_only_the_batch_of_a_changed_object_is_drawn_again(writer, reader, monkeypatch):
-    from scenemem.viewer.stage import object_parts
+    from scenemem.viewer.stage import colored, surface_parts
 
     def keys():
         copy.refresh()
-        parts = object_parts(list(copy.items.values()), surfaces=True, boxes=False)
+        parts = surface_parts(colored(list(copy.items.values())), {0: 1, 1: 1, 2: 1})
         return {name: key for name, (key, _) in parts.items()}
 
     monkeypatch.setattr(mirror, "BATCH", 1)
-    monkeypatch.setattr(mirror, "MOST_POINTS", 300)
     copy = mirror.Mirror(reader)
     before, version = keys(), copy.version
     assert len(before) == 3 and len(copy.poses) > 1
-    assert 200 < sum(len(item.points) for item in copy.items.values()) <= 300
     assert keys() == before and copy.version == version
     writer.update(one(writer, "mug"), category="cup")
     assert [before[name] == key for name, key in keys().items()].count(False) == 1
@@ -98,6 +96,8 @@ def test_a_visit_in_the_browser(writer, command):
         page.ask("How many stools are there?")
         page.shows("stool #")
         until(lambda: amber() > unlit + 100)
+        page.press("Zoom to the answer")
+        until(lambda: np.allclose(page.where(one(writer, "stool").center), 0.5, atol=0.15))
 
         odd = writer.add("<i>jar</i> {1+1}", (0, 0, 1), (0.2, 0.2, 0.2), note="<b>**hi**</b>")
         page.shows("4 objects")

@@ -1,9 +1,21 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 
 from scenemem.model.axes import camera_pose
 from scenemem.model.graph import Relation, Snapshot
-from scenemem.viewer.selection import ALL, HOLDING, MOST_LABELS, NONE, Camera, filtered, labelled, picked
+from scenemem.viewer.selection import (
+    ALL,
+    HOLDING,
+    MOST_LABELS,
+    MOST_NAMESAKES,
+    NONE,
+    Camera,
+    filtered,
+    labelled,
+    picked,
+)
 from tests.drawing.test_sheet import crowd, thing
 
 SHELF, CUP = thing(1, "shelf", (2, 0, 1), (0.4, 1, 2)), thing(2, "cup", (2, 0, 1))
@@ -44,4 +56,5 @@ def test_few_of_a_crowd_are_labelled_lit_ones_first_and_none_behind_the_camera()
     far = max((each for each in things if abs(each.center[1] - 15) < 2), key=lambda each: each.center[0])
     chosen = labelled(things, {far.id}, Camera(pose[:3, 3], pose[:3, :3], 0.8, 1200, 800))
     assert chosen[0] == far and 10 < len(chosen) <= MOST_LABELS
+    assert max(Counter(each.category for each in chosen).values()) <= MOST_NAMESAKES
     assert np.min([each.center[0] for each in chosen]) > 15
