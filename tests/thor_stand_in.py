@@ -119,6 +119,9 @@ class StandIn:
         if action == "Teleport":
             assert -30 <= horizon <= 60 and standing and position["y"] == 0.9
             self._pose = (position["x"], position["z"], rotation["y"], horizon)
+        elif action == "RotateRight":
+            x, z, yaw, tilt = self._pose
+            self._pose = (x, z, (yaw + 90) % 360, tilt)
         elif action != "Initialize":
             self._objects[objectId][{"PickupObject": "isPickedUp", "ToggleObjectOn": "isToggled"}[action]] = (
                 True

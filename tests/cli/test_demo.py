@@ -1,7 +1,11 @@
 import json
 import math
 import shlex
+import socket
+import webbrowser
 from collections import Counter
+from urllib.parse import urlsplit
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
 from typer.testing import CliRunner
@@ -103,3 +107,26 @@ def test_it_leaves_a_users_scene_alone(kept):
         assert result.exit_code == 1
         assert "is not empty" in result.stderr
         assert [thing.category for thing in memory.objects()] == ["piano"]
+
+
+def test_view_opens_the_kitchen_in_a_browser_until_ctrl_c(kept, monkeypatch):
+    pytest.importorskip("viser", reason="needs the view extra")
+    from scenemem.viewer.live import Viewer
+
+    visits = []
+
+    def visit(url):
+        with build_opener(ProxyHandler({})).open(url) as page:
+            visits.append((url, page.status, page.headers.get_content_type()))
+
+    def ctrl_c(viewer):
+        visits.append(len(viewer._mirror.items))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(webbrowser, "open", visit)
+    monkeypatch.setattr(Viewer, "wait", ctrl_c)
+    result = run("demo", kept[0], "--view")
+    (url, *response), drawn = visits
+    assert (result.exit_code, response, drawn) == (0, [200, "text/html"], kept[1]["objects"])
+    assert url in result.stderr
+    socket.create_server((urlsplit(url).hostname, urlsplit(url).port)).close()  # the port is free again
