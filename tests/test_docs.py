@@ -60,7 +60,7 @@ def demo(tmp_path_factory):
     frames, home = list(sm.read_sequence(RECORDING)), tmp_path_factory.mktemp("manual")
     with ExitStack() as stack:
         memory = stack.enter_context(sm.SceneMemory(home / "kitchen.scenemem"))
-        stack.enter_context(sm.SceneMemory(home / "home.scenemem"))
+        stack.enter_context(sm.SceneMemory(home / "home.scenemem")).add("keys")
         assert CliRunner().invoke(app, ["demo", str(home / "kitchen.scenemem")]).exit_code == 0
         yield SimpleNamespace(memory=memory, frames=frames, home=home, dump=memory.dump())
 
@@ -215,8 +215,6 @@ def test_the_commands_on_a_page_run(page, demo, desk, neo4j, monkeypatch):
         if any(mark in line for mark in NOT_RUN_COMMANDS):
             continue
         desk(line)
-        if "home-monday.scenemem" in line:
-            demo.memory.backup("home-monday.scenemem")
         result = CliRunner().invoke(
             app, arguments_for(line, demo, neo4j, monkeypatch), catch_exceptions=False
         )

@@ -7,6 +7,7 @@ import typer
 from typer.core import TyperGroup
 
 from scenemem.cli.ask import ask
+from scenemem.cli.backup import backup
 from scenemem.cli.build import build
 from scenemem.cli.caption import caption
 from scenemem.cli.coco import export_coco
@@ -66,6 +67,7 @@ app.command()(view)
 app.command()(mcp)
 app.command()(export)
 app.command("import")(import_)
+app.command()(backup)
 app.command()(image_graph)
 app.command()(thor_rooms)
 app.command()(export_coco)

@@ -75,7 +75,8 @@ class Engine:
 
     def describe(self, error: Neo4jError | DriverError) -> str:
         if isinstance(error, AuthError):
-            return f"{self.name} refused the user name or password: pass auth=(user, password)"
+            remedy = "pass auth=(user, password), or set NEO4J_PASSWORD for a command"
+            return f"{self.name} refused the user name or password: {remedy}"
         if isinstance(error, Neo4jError):
             return f"{self.name}: {' '.join(str(error.message).split())}"
         cause: BaseException = error

@@ -66,7 +66,7 @@ def test_a_scene_goes_from_a_folder_to_neo4j_and_back_by_file_and_by_backup(
             with sm.SceneMemory(**neo4j_server, scene="travels") as remote:
                 for memory in (first, remote):
                     memory.observe_all(frames[7:])
-                remote.backup(tmp_path / "backup")
+                do("backup", uri, tmp_path / "backup", "travels")
                 do("export", uri, file, "travels")
                 do("import", folder, file, "travels back")
                 assert state(last) == state(remote) == state(first)
