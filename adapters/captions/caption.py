@@ -22,8 +22,8 @@ EMPTY = "Nothing has been seen yet."
 NO_OBJECTS = "No objects have been found."
 
 # What a metre of bulk is worth. Parts are large but say little; what lies on a table is small but says much.
-WORTH = {"has": 0.4, "on": 2.0, "hangs": 0.7, "set": 0.7}
-_OPENINGS = ("this", "rooms", "room")
+WORTH = {"has": 0.4, "on": 2.0, "hangs": 0.7, "set": 0.7, "quoted": 10.0}
+_OPENINGS = ("this", "rooms", "room", "heading")
 
 
 def caption(memory: SceneMemory, *, max_words: int | None = DEFAULT_WORDS) -> str:
@@ -43,7 +43,7 @@ def check_limit(max_words: object) -> None:
 def describe(
     scene: Scene, max_words: int | None, told: Sequence[Fact] = (), wanted: Collection[Node] | None = None
 ) -> str:
-    """The facts `told` come first; then the rest of the objects that are `wanted`, by default all."""
+    """In each room, the facts `told`; then the rest of the objects that are `wanted`, by default all."""
     if not scene.objects or (wanted is not None and not wanted):
         return NO_OBJECTS if scene.nodes else EMPTY
     kind, facts = scene.kind, _facts(scene, told, wanted)
@@ -58,15 +58,15 @@ def _facts(scene: Scene, told: Sequence[Fact], wanted: Collection[Node] | None) 
     facts = [Fact("this", (), ())] if told and not house else []
     if house:
         facts.append(Fact("rooms", (), tuple(dict.fromkeys([*filter(None, rooms), *scene.rooms]))))
-    facts += told
     for room, things in rooms.items():
-        opening = "room" if room else "elsewhere" if house else None if told else "this"
+        opening: str | None = "room" if room else "elsewhere" if house else "this"
+        if here := [fact for fact in told if fact.room == room]:
+            if house:
+                facts.append(Fact("heading", (room,) if room else (), (), room))
+            facts, opening = facts + here, None
         chosen = [thing for thing in things if wanted is None or thing in wanted]
         found = Outline(scene, room, chosen, known).facts(opening)
-        if len(found) > 1 and room:
-            facts += found
-        else:
-            facts += (fact for fact in found if fact.things)
+        facts += (fact for fact in found if fact.things)
     return facts
 
 
@@ -100,7 +100,11 @@ class _Shortener:
         return len(text.split()) <= self._max_words
 
     def _written(self, kept: Collection[int]) -> str:
-        text = write(self._scene, self._kind, [self._facts[index] for index in sorted(kept)])
+        facts = [self._facts[index] for index in sorted(kept)]
+        filled = {fact.room for fact in facts if fact.things and fact.relation != "rooms"}
+        text = write(
+            self._scene, self._kind, [f for f in facts if f.relation != "heading" or f.room in filled]
+        )
         count = self._total - sum(len(self._facts[index].things) for index in kept)
         if not count or self._max_words < ROOM_FOR_REMAINDER:
             return text
@@ -124,7 +128,7 @@ def _needs(facts: Sequence[Fact]) -> list[set[int]]:
     opening: dict[Node | None, int] = {}
     needs = []
     for index, fact in enumerate(facts):
-        if fact.relation in ("room", "elsewhere"):
+        if fact.relation in ("room", "elsewhere", "heading"):
             opening[fact.room] = index
         earlier = {0, opening.get(fact.room, 0), *(source.get(place, 0) for place in fact.places)}
         needs.append(earlier - {index})
@@ -134,6 +138,6 @@ def _needs(facts: Sequence[Fact]) -> list[set[int]]:
 
 
 def _worth(fact: Fact) -> float:
-    if fact.relation in _OPENINGS or fact.text:
+    if fact.relation in _OPENINGS:
         return inf
     return WORTH.get(fact.relation, 1.0) * sum(twins[0].bulk for twins in by_category(fact.things))

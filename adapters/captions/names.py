@@ -49,13 +49,21 @@ class Names:
         self._batch: dict[Node, Group] = {}  # the twins that came in together
         self._latest: dict[str, frozenset[Node]] = {}
         self._numbered: set[Node] = set()
+        self._quoted: set[str] = set()
 
-    def introduce(self, things: Sequence[Node], shares: int = 1, *, parts: bool = False) -> str:
-        """A list of new things, or of one of their equal `shares`. `parts` are never "more" of anything."""
+    def introduce(
+        self, things: Sequence[Node], shares: int = 1, *, parts: bool = False, quoted: bool = False
+    ) -> str:
+        """A list of new things, or of one of their equal `shares`.
+
+        `parts` are "more" only of what a `quoted` sentence brought in, which may be a part of the same thing.
+        """
         phrases = []
         for twins in by_category(things):
             name = twins[0].category
-            more = shares == 1 and not parts and bool(self._known[name])
+            more = shares == 1 and (name in self._quoted if parts else bool(self._known[name]))
+            if quoted:
+                self._quoted.add(name)
             phrases.append(_new(len(twins) // shares, name, more=more))
             self._known[name] += sorted(twins, key=lambda thing: self._turn.get(thing, len(self._turn)))
             self._batch.update(dict.fromkeys(twins, twins))

@@ -87,17 +87,17 @@ class _Voice:
 
     def _quoted(self, fact: Fact) -> str:
         for thing in fact.things:
-            self._names.setdefault(section_of(self._scene, thing), Names(())).introduce([thing])
+            self._names.setdefault(section_of(self._scene, thing), Names(())).introduce([thing], quoted=True)
         self._it = None
         return fact.text
 
     def _clause(self, fact: Fact) -> str:
         kind = wording.counted(1, self._kind)
-        if not fact.things and not fact.places:
+        if fact.relation == "heading":
+            return self._heading(fact)
+        if not fact.things:
             return f"this is {kind}" if fact.relation == "this" else f"there are {self._count()} rooms"
         place, plural = self._place(fact)
-        if not fact.things:
-            return f"back to {place}"
         template = self._last_template = self._template(fact, plural)
         shares = len(fact.places) if fact.each else 1
         names = self._rooms if fact.relation == "rooms" else self._names[fact.room]
@@ -117,6 +117,13 @@ class _Voice:
             be="are" if many else "is",
             verb=self._verb(fact)[many],
         )
+
+    def _heading(self, fact: Fact) -> str:
+        """Names the room of a paragraph that begins with someone else's sentence."""
+        if fact.room is None:
+            return "the rest is elsewhere"
+        place, _ = self._rooms.refer(fact.places, apart=True)
+        return f"{'first' if self._last.relation == 'rooms' else 'next'} comes {place}"
 
     def _count(self) -> str:
         return number(len(self._scene.rooms))

@@ -1,7 +1,7 @@
 """The paper's streaming caption: an image captioner's sentences, joined and completed by the graph."""
 
 import os
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from scenemem.adapters.captions.caption import DEFAULT_WORDS, check_limit, descr
 from scenemem.adapters.captions.captioners import Captioner, as_captioner
 from scenemem.adapters.captions.claims import aligned
 from scenemem.adapters.captions.outline import Fact, relation_of, section_of
-from scenemem.adapters.captions.scene import Node, Scene
+from scenemem.adapters.captions.scene import Node, Scene, largest_first
 from scenemem.memory import SceneMemory
 from scenemem.model.changes import ChangeSet
 from scenemem.model.errors import InputError
@@ -85,16 +85,16 @@ class CaptionStream:
         mentioned: dict[Node, None] = {}  # a set with an order
         for key_frame in self.key_frames:
             in_view = {nodes[id] for id in key_frame.object_ids if id in nodes}
-            rooms = {scene.room_of[thing].category for thing in in_view if thing in scene.room_of}
-            named = aligned(key_frame.said, scene, in_view, rooms or {scene.kind})
-            if named and not mentioned.keys() >= set(named):
+            named = _named(key_frame.said, scene, in_view)
+            if mentioned.keys() >= set(named):
+                continue
+            room, text = section_of(scene, named[0]), _closed(key_frame.said)
+            if not any((fact.room, fact.text) == (room, text) for fact in told):
                 for fact in _bridge(scene, mentioned, named):
                     told.append(fact)
                     mentioned.update(dict.fromkeys(fact.things))
                 new = tuple(thing for thing in named if thing not in mentioned)
-                told.append(
-                    Fact("quoted", (), new, section_of(scene, named[0]), text=_closed(key_frame.said))
-                )
+                told.append(Fact("quoted", (), new, room, text=text))
                 mentioned.update(dict.fromkeys(new))
         seen = {*nodes.values(), *mentioned}
         wanted = seen.union(*map(scene.holders, seen))
@@ -105,6 +105,18 @@ class CaptionStream:
         if id not in scene.nodes and (survivor := self._memory.get(id)):
             id = survivor.id
         return scene.nodes.get(id)
+
+
+def _named(said: str, scene: Scene, in_view: Collection[Node]) -> list[Node]:
+    """A view through a door shows two rooms. A sentence must be true of one of them."""
+    by_room = defaultdict(list)
+    for thing in largest_first(in_view):
+        by_room[section_of(scene, thing)].append(thing)
+    found = (
+        aligned(said, scene, things, {room.category if room else scene.kind})
+        for room, things in by_room.items()
+    )
+    return next(filter(None, found), [])
 
 
 def _bridge(scene: Scene, mentioned: Collection[Node], goals: Collection[Node]) -> list[Fact]:

@@ -75,6 +75,27 @@ def test_sentences_are_kept_joined_and_completed(memory):
     assert "clock" not in stream.finish()
 
 
+def test_a_walk_to_and_fro_in_a_house_gives_each_room_one_paragraph(memory):
+    bed, desk, toilet, sink = things = [memory.add(name) for name in ("bed", "desk", "toilet", "sink")]
+    rooms = """UNWIND $rows AS row CREATE (r:SceneMem:Room {scene: $scene, id: row.id, category: row.kind})
+    WITH r, row MATCH (o:Object {scene: $scene}) WHERE o.id IN row.holds CREATE (o)-[:IN_ROOM]->(r)"""
+    ids = [thing.id for thing in things]
+    rows = [
+        {"id": 1000, "kind": "bedroom", "holds": ids[:2]},
+        {"id": 1001, "kind": "bathroom", "holds": ids[2:]},
+    ]
+    memory.query(rooms, {"rows": rows}, write=True)
+    script = iter(["a large bed", "a white toilet", "a desk", "a bedroom with a desk and a sink"])
+    stream = CaptionStream(memory, lambda image: next(script))
+    for view in (showing(bed), showing(toilet), showing(desk), showing(desk, sink)):
+        stream.add(FRAME, view)
+    assert stream.finish().split("\n\n") == [
+        "There are two rooms: a bedroom and a bathroom.",
+        "First comes the bedroom. A large bed. A desk.",
+        "Next comes the bathroom. A white toilet. The room also has a sink.",
+    ]
+
+
 def test_without_a_captioner_it_grows_into_the_caption(memory):
     stream = CaptionStream(memory)
     assert stream.so_far() == "Nothing has been seen yet."
