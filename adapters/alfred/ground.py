@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,6 +25,7 @@ from scenemem.adapters.questions.vocabulary import read_vocabulary, remember
 from scenemem.model.errors import InputError
 from scenemem.model.frame import Frame
 from scenemem.spatial.maps import Maps
+from scenemem.spatial.paths import Path
 
 if TYPE_CHECKING:
     from scenemem.memory import SceneMemory
@@ -33,6 +35,8 @@ MAX_STEPS = 30  # ALFRED's longest episodes have 19
 MOST_LIKELY = 3  # kinds of place to look in
 KNIVES = ("knife", "butter knife")
 SURFACES = ("counter top", "dining table", "side table", "coffee table", "desk")  # to put the knife down on
+
+_maps: "WeakKeyDictionary[SceneMemory, tuple[int, Maps]]" = WeakKeyDictionary()
 
 
 def ground(
@@ -51,27 +55,16 @@ def ground(
     for your robot's size, from `memory.maps(radius, height)`. `parser` is a `Network` that you trained.
     """
     steps, here = _checked(command, steps), None if start is None else _point(start)
-    network, graph = parser or shipped(), Graph(memory)
-    vocabulary = memory.consistent(lambda: read_vocabulary(Graph(memory)))
-    remember(memory, vocabulary)
-    inventory = inventory_of(vocabulary.categories)
-    arguments, confidence = parse(network, command, steps, inventory)
-    roles: tuple[Role, ...] = ("target", "receptacle", "container", "toggle")
-    classes = {role: name for role in roles if (name := getattr(arguments, role))}
-    mentions = read_mentions(
-        [network.vocabulary.mended(text) for text in (command, *steps)], classes, inventory
-    )
-    slices = inventory.slices(arguments.target) if arguments.sliced else ()
-    slices = slices if slices and graph.present(slices) else ()
-    slicing = arguments.sliced and not slices
-    needs = _needs(arguments, classes, slicing)
-    stored = {role: [c for name in names for c in inventory.stored(name)] for role, names in needs.items()}
-    instances = Instances(graph, stored | ({"target": list(slices)} if slices else {}), mentions.landmarks)
-    in_hand = None if slicing or instances.of("target") else _in_hand(graph, slices or stored["target"])
-    names = {role: needed[0] for role, needed in needs.items()}
-    planner = _planner(instances, names, here, cache(lambda: maps or memory.maps()))
-    planner.plan(arguments.task_type, slicing=slicing, in_hand=in_hand)
-    called = {role: _stored_name(name, stored[role], planner.chosen[role]) for role, name in classes.items()}
+    network = parser or shipped()
+    task = memory.consistent(lambda: _Task(Graph(memory), network, command, steps))
+    remember(memory, task.vocabulary)
+    arguments, names = task.arguments, {role: needed[0] for role, needed in task.needs.items()}
+    planner = _planner(task.instances, names, here, cache(lambda: maps or _current_maps(memory)))
+    planner.plan(arguments.task_type, slicing=task.slicing, in_hand=task.in_hand)
+    called = {
+        role: _stored_name(name, task.stored[role], planner.chosen[role])
+        for role, name in task.classes.items()
+    }
     return Grounding(
         task_type=arguments.task_type,
         target=called["target"],
@@ -79,14 +72,38 @@ def ground(
         container=called.get("container"),
         toggle=called.get("toggle"),
         sliced=arguments.sliced,
-        objects={role: tuple(item.scene_object() for item in planner.chosen[role]) for role in needs},
+        objects={role: tuple(item.scene_object() for item in planner.chosen[role]) for role in task.needs},
         plan=tuple(planner.steps),
         not_seen=tuple(
-            _not_seen(role, names[role], graph, inventory, network) for role in dict.fromkeys(planner.lacking)
+            _not_seen(role, names[role], task.graph, task.inventory, network)
+            for role in dict.fromkeys(planner.lacking)
         ),
-        notes=tuple(dict.fromkeys(_assumptions(classes, called, mentions) + instances.notes)),
-        confidence=confidence,
+        notes=tuple(dict.fromkeys(_assumptions(task.classes, called, task.mentions) + task.instances.notes)),
+        confidence=task.confidence,
     )
+
+
+class _Task:
+    """What a command asks for, and the objects that could serve, all read at one revision."""
+
+    def __init__(self, graph: Graph, network: Network, command: str, steps: Sequence[str]) -> None:
+        self.graph, self.vocabulary = graph, read_vocabulary(graph)
+        self.inventory = inventory = inventory_of(self.vocabulary.categories)
+        self.arguments, self.confidence = arguments, _ = parse(network, command, steps, inventory)
+        roles: tuple[Role, ...] = ("target", "receptacle", "container", "toggle")
+        self.classes = {role: name for role in roles if (name := getattr(arguments, role))}
+        sentences = [network.vocabulary.mended(text) for text in (command, *steps)]
+        self.mentions = read_mentions(sentences, self.classes, inventory)
+        slices = inventory.slices(arguments.target) if arguments.sliced else ()
+        slices = slices if slices and graph.present(slices) else ()
+        self.slicing = arguments.sliced and not slices
+        self.needs = _needs(arguments, self.classes, self.slicing)
+        self.stored = {
+            role: [c for name in names for c in inventory.stored(name)] for role, names in self.needs.items()
+        }
+        targets = list(slices) or self.stored["target"]
+        self.instances = Instances(graph, self.stored | {"target": targets}, self.mentions.landmarks)
+        self.in_hand = None if self.slicing or self.instances.of("target") else _in_hand(graph, targets)
 
 
 def _checked(command: object, steps: object) -> tuple[str, ...]:
@@ -120,9 +137,23 @@ def _planner(
     """Maps are made only if some object has a place."""
     if start is None and instances.any_placed and (pose := maps().pose) is not None:
         start = _point(pose)
-    return Planner(
-        instances, names, start, cache(lambda here, item: approach(maps(), here, item.scene_object()))
-    )
+
+    @cache
+    def find_path(here: Point, item: Item) -> Path | None:
+        door = instances.shut_in(item)
+        return approach(
+            maps(), here, item.scene_object(), instances.seen_from(item), door and door.scene_object()
+        )
+
+    return Planner(instances, names, start, find_path)
+
+
+def _current_maps(memory: "SceneMemory") -> Maps:
+    """Working out the grids takes longer than all the rest, so they are kept until the memory changes."""
+    revision, known = memory.revision, _maps.get(memory)
+    if known is None or known[0] != revision:
+        known = _maps[memory] = revision, memory.maps()
+    return known[1]
 
 
 def _needs(arguments: Arguments, classes: Mapping[Role, str], slicing: bool) -> dict[Role, tuple[str, ...]]:

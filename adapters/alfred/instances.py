@@ -42,11 +42,18 @@ class Instances:
         if ids := sorted({item.id for role in described for item in self.of(role)}):
             for row in graph.rows("holders", ids=ids):
                 self._holders[row["id"]].append((Item(row["thing"]), row["families"][-1]))
+        views = sorted({id for item in self._items if (id := item.properties.get("keyframe")) is not None})
+        rows = graph.rows("camera_places", ids=views) if views else []
+        self._cameras = {row["id"]: (row["x"], row["y"]) for row in rows}
         self.any_placed = any(item.placed for item in self._items)
         self.notes: list[str] = []
 
     def of(self, role: Role) -> list[Item]:
         return [item for item in self._items if item.category in self._categories[role]]
+
+    def seen_from(self, item: Item) -> Point | None:
+        """Where the camera stood for its best view of the item."""
+        return self._cameras.get(item.properties.get("keyframe"))
 
     def shut_in(self, item: Item) -> Item | None:
         holders = self._holders[item.id]

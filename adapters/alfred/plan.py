@@ -72,8 +72,7 @@ class Planner:
         return self._go_to(role, item)
 
     def _path(self, item: Item) -> Path | None:
-        goal = self._instances.shut_in(item) or item
-        return self._find_path(self._here, goal) if self._here and goal.placed else None
+        return self._find_path(self._here, item) if self._here and item.placed else None
 
     def _go_to(self, role: Role, item: Item | None) -> Item | None:
         if item is None:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.sparse import csgraph, csr_array
@@ -34,19 +35,37 @@ class Path:
         return f"Path({self.length:.2f} m to {self.points[-1].round(2).tolist()}, {len(self.points)} points)"
 
 
+@lru_cache(maxsize=2)
+def _lattice(values: bytes, shape: tuple[int, ...], resolution: float) -> tuple[Array, Array, csr_array]:
+    """The passable cells, their numbers in a grid with a border, and the moves between them.
+
+    Making it takes longer than a search, and a plan's searches all have the same costs.
+    """
+    grid = np.frombuffer(values).reshape(shape)
+    passable = np.isfinite(grid)
+    cells, costs, width = np.argwhere(passable), grid[passable], shape[1] + 2
+    numbers = np.full(np.add(shape, 2), -1, np.int32)
+    numbers[1:-1, 1:-1][passable] = np.arange(len(cells))
+    ends = numbers.ravel()[((cells + 1) @ (width, 1))[:, None] + MOVES @ (width, 1)]
+    possible = ends >= 0
+    possible[:, 4:] &= possible[:, :4] & possible[:, [1, 2, 3, 0]]  # no cutting of corners
+    weights = (costs[:, None] + costs[ends]) * (np.hypot(*MOVES.T) * resolution / 2)
+    starts = np.append(0, np.cumsum(possible.sum(axis=1))).astype(np.int32)
+    return cells, numbers, csr_array((weights[possible], ends[possible], starts), shape=(len(cells),) * 2)
+
+
 class Routes:
     """The cheapest ways from one place. `costs` are per metre, infinite where there is no way."""
 
     def __init__(self, costs: Grid, start: Array) -> None:
         self._costs, self._start = costs, start
-        passable = np.isfinite(costs.values)
-        self._cells = np.argwhere(passable)
-        self._numbers = np.full(np.add(costs.shape, 2), -1, np.int32)  # with a border
-        self._numbers[1:-1, 1:-1][passable] = np.arange(len(self._cells))
+        self._cells, self._numbers, graph = _lattice(
+            costs.values.astype(float).tobytes(), costs.shape, costs.resolution
+        )
         self.totals = np.full(costs.shape, np.inf)
         if np.isfinite(costs.at(start)):
-            self.totals[passable], self._previous = csgraph.dijkstra(
-                self._graph(), indices=self._number(costs.to_cell(start)), return_predecessors=True
+            self.totals[tuple(self._cells.T)], self._previous = csgraph.dijkstra(
+                graph, indices=self._number(costs.to_cell(start)), return_predecessors=True
             )
 
     def to(self, end: Array) -> Array:
@@ -73,17 +92,6 @@ class Routes:
 
     def _number(self, cell: Array) -> int:
         return int(self._numbers[tuple(cell + 1)])
-
-    def _graph(self) -> csr_array:
-        width = self._costs.shape[1] + 2
-        flat = (self._cells + 1) @ (width, 1)
-        ends = self._numbers.ravel()[flat[:, None] + MOVES @ (width, 1)]
-        possible = ends >= 0
-        possible[:, 4:] &= possible[:, :4] & possible[:, [1, 2, 3, 0]]  # no cutting of corners
-        costs = self._costs.values[tuple(self._cells.T)]
-        weights = (costs[:, None] + costs[ends]) * (np.hypot(*MOVES.T) * self._costs.resolution / 2)
-        starts = np.append(0, np.cumsum(possible.sum(axis=1))).astype(np.int32)
-        return csr_array((weights[possible], ends[possible], starts), shape=(len(flat), len(flat)))
 
     def _cost_of_line(self, start: Array, end: Array) -> float:
         """Exact: the line is cut wherever it passes from one cell to the next."""

@@ -135,6 +135,10 @@ def test_each_path_starts_where_the_last_ended(local):
     first, second = (step.path for step in got.plan if step.action == "go to")
     assert np.allclose(first.points[0], camera[:2, 3]) and np.allclose(first.points[-1], second.points[0])
     assert np.linalg.norm(second.points[-1] - desk.center[:2]) < 1.6
+    camera = boxworld.around(120, target=(1, 0, 0.3), distance=2.8)
+    local.observe(*boxworld.shot([boxworld.TABLE, boxworld.MUG, desk], camera))
+    later = adapters.ground(local, "Put the mug on the desk").plan[0].path
+    assert np.allclose(later.points[0], camera[:2, 3])  # not the maps that were kept
 
 
 @pytest.mark.parametrize(
