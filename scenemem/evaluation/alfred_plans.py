@@ -3,7 +3,7 @@
 import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
 from typing import Any
 
@@ -15,11 +15,12 @@ from scenemem.adapters.alfred.ground import KNIVES, ground
 from scenemem.adapters.alfred.network import Network
 from scenemem.adapters.alfred.plan import TREATMENTS
 from scenemem.adapters.alfred.tasks import Arguments
+from scenemem.evaluation.alfred_inside import look_inside, shut_away
 from scenemem.evaluation.alfred_robot import Robot, collides, is_done
 from scenemem.evaluation.trial import Conditions, Trial
 from scenemem.model.arrays import Array
 from scenemem.model.errors import NotUnderstood
-from scenemem.sim import grid, support
+from scenemem.sim import grid
 from scenemem.sim.actions import Refused
 from scenemem.sim.household import Household
 from scenemem.sim.metrics import share
@@ -38,19 +39,26 @@ class Attempt:
     paths: int = 0
     collisions: int = 0
     all_seen: bool = True
+    shut: bool = False
 
 
-def possible(room: Room, examples: Sequence[Example], count: int, seed: int = 0) -> list[Example]:
+def possible(
+    room: Room, examples: Sequence[Example], count: int, seed: int = 0, *, shut: bool = False
+) -> list[Example]:
     """Up to `count` commands, of each task in turn, that are not done yet and whose things are not shut away.
 
+    With `shut`, those that cannot be done without a target that is shut away.
     The choice looks at the true room and never at a memory, so what a tour misses counts against the plans.
     """
-    hidden = support.shut_away(room.things, support.supporters(room.things))
+    hidden = shut_away(room)
     there = Counter(thing.category for thing in room.things if thing.name not in hidden)
     world, by_task, rng = Household(room, np.random.default_rng(seed)), defaultdict(list), random.Random(seed)
     distinct = {example.arguments: example for example in rng.sample(examples, len(examples))}
     for task, example in distinct.items():
-        if task and _has_all(there, task):
+        if not task:
+            continue
+        within = Counter(task.target for name in hidden if room.thing(name).category == task.target)
+        if _has_all(there + within, task) and _has_all(there, task) != shut:
             by_task[task.task_type].append((task, example))
     in_turn = (pair for pairs in zip_longest(*by_task.values()) for pair in pairs if pair)
     return list(islice((example for task, example in in_turn if not is_done(world, task)), count))
@@ -74,14 +82,26 @@ def attempt_room(
     conditions: Conditions,
     network: Network,
     on_frame: Callable[[int, int], object] | None = None,
+    shut: Sequence[Example] = (),
 ) -> list[Attempt]:
-    """Each command, from its goal alone, starts in the room as it was toured and at the tour's last stop."""
+    """Each command, from its goal alone, starts in the room as it was toured and at the tour's last stop.
+
+    The commands in `shut` come last, once the memory has been shown what lies behind the doors.
+    """
     with Trial(room, conditions, on_frame=on_frame) as trial:
         trial.tour()
-        maps = trial.memory.maps(grid.AGENT_RADIUS, grid.AGENT_HEIGHT)
         # AI2-THOR lets an agent stand nearer to some boxes than its radius. That is no place to start.
         clear = [pose for pose in trial.poses if not collides(room, pose[None, :2, 3])] or trial.poses
-        return [_attempt(trial, maps, clear[-1], example, network) for example in examples]
+        attempts = _attempts(trial, clear[-1], examples, network)
+        if shut:
+            look_inside(trial)
+            attempts += [replace(each, shut=True) for each in _attempts(trial, clear[-1], shut, network)]
+        return attempts
+
+
+def _attempts(trial: Trial, start: Array, examples: Sequence[Example], network: Network) -> list[Attempt]:
+    maps = trial.memory.maps(grid.AGENT_RADIUS, grid.AGENT_HEIGHT)
+    return [_attempt(trial, maps, start, example, network) for example in examples]
 
 
 def _attempt(trial: Trial, maps: Maps, start: Array, example: Example, network: Network) -> Attempt:

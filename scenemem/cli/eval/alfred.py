@@ -18,6 +18,7 @@ Data = Annotated[
     ),
 ]
 HELD_OUT = "held-out"
+PLANS = {"plans": "", "shut_away": " with a target that is shut away"}
 SHARES = ("right", "right_new", "right_without_inventory", "refused")
 
 
@@ -32,7 +33,11 @@ def alfred(
     ] = "valid_seen",
     parser: Parser = None,
     plans: Annotated[
-        int, typer.Option(min=0, help="Commands to carry out in each room; 0 only parses.")
+        int,
+        typer.Option(
+            min=0,
+            help="Commands to carry out in each room, and half as many for targets that are shut away; 0 only parses.",
+        ),
     ] = 12,
     rooms: options.Rooms = None,
     split: options.Split = "all",
@@ -63,10 +68,12 @@ def alfred(
         chosen, attempts = dataset.rooms(rooms, split, count), []
         for index, room in enumerate(chosen):
             with options.room_progress(room.name, index, len(chosen)) as advance:
-                attempts += attempt_room(
-                    room, possible(room, examples, plans, seed), conditions, network, advance
-                )
-        report["plans"] = {"rooms": len(chosen)} | plan_figures(attempts)
+                in_view = possible(room, examples, plans, seed)
+                shut = possible(room, examples, plans // 2, seed, shut=True)
+                attempts += attempt_room(room, in_view, conditions, network, advance, shut)
+        for key in PLANS:
+            made = [each for each in attempts if each.shut == (key == "shut_away")]
+            report[key] = {"rooms": len({each.room for each in made})} | plan_figures(made)
     (print_json if as_json else _print)(report)
 
 
@@ -83,9 +90,11 @@ def _print(report: Mapping[str, Any]) -> None:
             for key, name in (("goal", "goal alone"), ("steps", "with steps"))
         ],
     )
-    if plans := report.get("plans"):
+    for key, which in PLANS.items():
+        if not (plans := report.get(key)) or not plans["commands"]:
+            continue
         typer.echo(
-            f"\n{counted(plans['commands'], 'command')} in {counted(plans['rooms'], 'room')}: "
+            f"\n{counted(plans['commands'], 'command')}{which} in {counted(plans['rooms'], 'room')}: "
             f"{plans['parsed_right']} parsed right, {plans['reached']} of those reached the goal; "
             f"{plans['collisions']} of {counted(plans['paths'], 'path')} collided"
         )
