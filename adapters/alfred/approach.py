@@ -1,4 +1,4 @@
-"""Where to stand to work on an object: before its door, on the side from which it was seen, or at its near part."""
+"""Where to stand to work on an object: before its door, at its near part, or where it was in view."""
 
 import math
 from dataclasses import replace

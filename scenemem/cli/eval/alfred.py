@@ -36,7 +36,7 @@ def alfred(
         int,
         typer.Option(
             min=0,
-            help="Commands to carry out in each room, and half as many for targets that are shut away; 0 only parses.",
+            help="Commands to run in each room, and half as many with a shut-away target; 0 only parses.",
         ),
     ] = 12,
     rooms: options.Rooms = None,
