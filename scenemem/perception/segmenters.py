@@ -13,6 +13,7 @@ from scenemem.model.errors import InputError, require
 from scenemem.perception.batching import BatchSegmenter
 from scenemem.perception.detectron import is_detectron
 from scenemem.perception.duplicates import drop_duplicate_boxes
+from scenemem.perception.folding import streamlined
 from scenemem.perception.mask_rcnn import load_mask_rcnn
 from scenemem.perception.pretrained import load_config, load_model, load_processor, pick_device
 from scenemem.perception.prompted import DEFAULT_PROMPTED, PROMPTED_TYPES, load_prompted
@@ -107,7 +108,7 @@ def _load_transformer(
     if threshold is None:
         threshold = THRESHOLD_BY_MODEL_TYPE.get(config.model_type, DEFAULT_THRESHOLD)
     model, processor = load_model(name, task, device), load_processor(name, "AutoImageProcessor")
-    return ModelSegmenter(model, processor, task == _DETECTION, threshold, image_size, refiner)
+    return ModelSegmenter(streamlined(model), processor, task == _DETECTION, threshold, image_size, refiner)
 
 
 class ModelSegmenter(BatchSegmenter):

@@ -11,6 +11,7 @@ from PIL import Image
 from scenemem.model.detections import Detections
 from scenemem.model.errors import InputError, MissingExtra
 from scenemem.model.frame import Frame
+from scenemem.perception.folding import streamlined
 from scenemem.perception.sam import DEFAULT_REFINER
 from scenemem.perception.segmenters import DEFAULT_SEGMENTER, load_segmenter
 
@@ -87,6 +88,29 @@ def test_finding_nothing_still_tells_the_vocabulary(folders, kind):
     found = load_segmenter(folders / kind, threshold=1, image_size=64)(noise())
     assert len(found) == 0
     assert found.vocabulary == {"coffee mug", "table"}
+
+
+@pytest.mark.parametrize("kind", ["transformers", "timm"])
+def test_folding_the_norms_changes_no_output(kind):
+    torch.manual_seed(0)
+    timm = transformers.TimmBackboneConfig(backbone="resnet18", out_indices=[4])
+    small = {"d_model": 32, "encoder_layers": 1, "decoder_layers": 1, "init_std": 0.2}
+    config = transformers.DetrConfig(backbone_config=timm if kind == "timm" else backbone(), **small)
+    model = transformers.DetrModel(config).eval()
+
+    def norms():
+        return [each for each in model.modules() if "BatchNorm" in type(each).__name__]
+
+    for norm in norms():
+        for values in norm.buffers():
+            values.uniform_(0.5, 1.0)
+    image = torch.rand(1, 3, 64, 96)
+    with torch.no_grad():
+        before = model(image).encoder_last_hidden_state
+        assert norms()
+        after = streamlined(model)(image).encoder_last_hidden_state
+    assert not norms()
+    torch.testing.assert_close(after, before, atol=1e-3, rtol=0)
 
 
 def test_a_batch_of_mixed_sizes_equals_single_frames(folders):
