@@ -13,10 +13,12 @@ from scenemem.cli.output import counted, print_json, print_table, printable
 from scenemem.model.errors import InputError
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable
 
     from scenemem.io.recording import Recording
     from scenemem.memory import SceneMemory
+    from scenemem.model.detections import Detections
+    from scenemem.model.frame import Frame
     from scenemem.model.protocols import Segmenter
 
 NO_SEGMENTER = "none"
@@ -52,6 +54,13 @@ def build(
         float | None, typer.Option(help="The lowest score of the model's that is kept.")
     ] = None,
     device: Annotated[str | None, typer.Option(help="Torch device for the model.")] = None,
+    image_size: Annotated[
+        int | None,
+        typer.Option(metavar="PIXELS", help="The shorter side of the model's input. More is slower."),
+    ] = None,
+    every_frame: Annotated[
+        bool, typer.Option("--every-frame", help="Run the model on frames that show nothing new too.")
+    ] = False,
     stride: source.Stride = 1,
     up: source.Up = None,
     intrinsics: source.Intrinsics = None,
@@ -103,22 +112,32 @@ def build(
         refine=refine or None,
         threshold=threshold,
         device=device,
+        image_size=image_size,
     )
     frames = (whole if load is None else whole.without_detections())[::stride]
     if load is not None and _is_new(memory):
         load()  # a model that cannot be loaded must leave no folder behind
-    model = None if load is None else lambda frame: load()(frame)
-    with open_memory(
-        memory, scene, database, user, segmenter=model, preset=preset, check_frames=check
-    ) as opened:
+    segmented = 0
+
+    def segment(frame: "Frame") -> "Detections":
+        nonlocal segmented
+        assert load is not None
+        segmented += 1
+        return load()(frame)
+
+    with open_memory(memory, scene, database, user, preset=preset, check_frames=check) as opened:
         bookmark = _bookmark(opened, whole, stride)
         done = opened.bookmarks.get(bookmark, 0)
         if done < len(frames):
             _compare_axes(opened, frames)
+            rest = _in_time(opened, frames[done:])
+            items: Iterable[Any] = rest
             if load is not None:
                 load()
-            _fuse(opened, _in_time(opened, frames[done:]), done, bookmark)
-        summary = _summary(opened, frames, done)
+                wanted = (lambda _: True) if every_frame else _novelty(frames, done)
+                items = ((frame, segment(frame) if wanted(frame) else None) for frame in rest)
+            _fuse(opened, items, done, len(frames), bookmark)
+        summary = _summary(opened, frames, done, segmented)
     if as_json:
         print_json(summary)
     else:
@@ -135,9 +154,8 @@ def _model_loader(
         return None
     if name == NO_SEGMENTER or (name is None and recording.has_detections):
         if given:
-            raise InputError(
-                f"--{next(iter(given))} is for a model, and none would run; name one with --segmenter"
-            )
+            option = next(iter(given)).replace("_", "-")
+            raise InputError(f"--{option} is for a model, and none would run; name one with --segmenter")
         return None
     if not recording.has_color:
         raise InputError(f"a segmenter needs colour images, and {recording.path} has none")
@@ -190,11 +208,21 @@ def _in_time(memory: "SceneMemory", rest: "Recording") -> "Recording":
     return rest
 
 
-def _fuse(memory: "SceneMemory", rest: "Recording", done: int, bookmark: str) -> None:
+def _novelty(frames: "Recording", done: int) -> "Callable[[Frame], bool]":
+    """As an unbroken run would have it after `done` frames."""
+    from scenemem.perception.novelty import Novelty
+
+    start = Novelty.lead_in(done)
+    is_new = Novelty(start)
+    for frame in frames[start:done]:
+        is_new(frame)
+    return is_new
+
+
+def _fuse(memory: "SceneMemory", items: "Iterable[Any]", done: int, total: int, bookmark: str) -> None:
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-    total = done + len(rest)
     _note(f"Going on after frame {done} of {total}" if done else f"Fusing {counted(total, 'frame')}")
     console = Console(stderr=True)
     columns = (BarColumn(), MofNCompleteColumn(), "frames", TimeRemainingColumn())
@@ -209,19 +237,20 @@ def _fuse(memory: "SceneMemory", rest: "Recording", done: int, bookmark: str) ->
                 if not console.is_terminal and done * 10 // total > (done - 1) * 10 // total:
                     _note(f"{done}/{total} frames")  # a log gets a line each tenth
 
-            memory.observe_all(rest, bookmark=bookmark, on_frame=advance)
+            memory.observe_all(items, bookmark=bookmark, on_frame=advance)
     except KeyboardInterrupt:
         _note("The frames so far are stored; the same command goes on from there.")
         raise
 
 
-def _summary(memory: "SceneMemory", frames: "Recording", done: int) -> dict[str, Any]:
+def _summary(memory: "SceneMemory", frames: "Recording", done: int, segmented: int) -> dict[str, Any]:
     categories = Counter(thing.category for thing in memory.objects())
     return {
         "scene": memory.scene,
         "layout": frames.layout,
         "frames": len(frames),
         "added": max(0, len(frames) - done),
+        "segmented": segmented,
         "skipped": frames.skipped,
         "objects": categories.total(),
         "relations": len(memory.relations()),
@@ -233,6 +262,8 @@ def _print_summary(summary: dict[str, Any]) -> None:
     frames = counted(summary["frames"], "frame")
     if summary["added"]:
         typer.echo(f"Added {summary['added']} of {frames}; skipped {summary['skipped']} untracked.")
+        if 0 < summary["segmented"] < summary["added"]:
+            typer.echo(f"The model ran on {summary['segmented']}; the others showed nothing new.")
     else:
         typer.echo(f"Nothing added: the scene holds this recording's {frames} already.")
     held = f"{counted(summary['objects'], 'object')} and {counted(summary['relations'], 'relation')}"

@@ -9,6 +9,7 @@ from scenemem import Frame, SceneMemory
 from scenemem.cli import app
 from scenemem.io.recording import Recording
 from scenemem.io.sequence import write_sequence
+from scenemem.perception.novelty import SETTLING
 from tests import boxworld
 from tests.box_room import frames, orbit
 
@@ -115,6 +116,7 @@ def test_it_does_not_mix_two_readings_of_one_recording(folder, recording):
         (["--intrinsics", "wide"], "four numbers"),
         (["--preset", "best"], "paper"),
         (["--refine"], "--segmenter"),
+        (["--image-size", "640"], "--image-size is for a model"),
         (["--user", "me"], "folder"),
     ],
 )
@@ -162,3 +164,26 @@ def test_it_builds_on_either_engine_with_the_password_from_the_environment(engin
     built = summary(engine["location"], recording, *options)
     assert built["categories"] == summary(":memory:", recording)["categories"] != {}
     assert summary(engine["location"], recording, *options)["added"] == 0
+
+
+def test_the_model_skips_what_is_not_new_and_goes_on_alike(folder, tmp_path, monkeypatch):
+    [seen], looks = frames(orbit(1)), []
+    still = [Frame(seen.depth, seen.intrinsics, seen.pose, seen.color, time) for time in range(20)]
+    write_sequence(tmp_path / "still", still)
+
+    def model(frame):
+        looks.append(frame.timestamp)
+        if looks == [0, 1, 2, 3]:
+            raise KeyboardInterrupt
+        return seen.detections
+
+    monkeypatch.setattr("scenemem.perception.segmenters.load_segmenter", lambda *_, **__: model)
+    assert build(folder, tmp_path / "still", "--scene", "still").exit_code == 130
+    result = build(folder, tmp_path / "still", "--scene", "still")
+    assert looks == [0, 1, 2, 3, *range(3, SETTLING + 1)]
+    assert "Added 17 of 20" in result.stdout
+    assert f"The model ran on {SETTLING - 2};" in result.stdout
+
+    skipping, whole = (summary(":memory:", tmp_path / "still", *more) for more in ([], ["--every-frame"]))
+    assert (skipping["segmented"], whole["segmented"]) == (SETTLING + 1, 20)
+    assert skipping["categories"] == whole["categories"] != {}
