@@ -9,6 +9,7 @@ from scenemem.adapters.questions.lexicon import dictionary, lexicon_for
 from scenemem.adapters.questions.words import split
 
 FEW_CLASSES, MANY_CLASSES = 6, 14  # ALFRED's barest rooms hold about as many as the second
+ENOUGH_OF_A_KIND = 4  # classes of furniture, or of loose things
 
 
 def _concept(name: str) -> str:
@@ -51,10 +52,16 @@ class Inventory:
     def slices(self, name: str) -> tuple[str, ...]:
         return tuple(sorted(self.categories & {f"{name} sliced", f"sliced {name}", f"{name} slice"}))
 
-    @property
-    def fullness(self) -> float:
-        """From 0 for a few things to 1 for a whole room's worth: how much it means that a class is absent."""
-        return min(max((len(self.own) - FEW_CLASSES) / (MANY_CLASSES - FEW_CLASSES), 0.0), 1.0)
+    def fullness(self, *, furniture: bool) -> float:
+        """From 0 for a few things to 1 for a whole room's worth: how much it means that a class is absent.
+
+        A list of loose things says nothing of the furniture, nor a list of furniture of what lies on it.
+        """
+        overall = (len(self.own) - FEW_CLASSES) / (MANY_CLASSES - FEW_CLASSES)
+        of_kind = (
+            len(self.own.keys() & (tasks.RECEPTACLES if furniture else tasks.TARGETS)) / ENOUGH_OF_A_KIND
+        )
+        return min(max(overall, 0.0), of_kind, 1.0)
 
 
 @lru_cache(maxsize=64)

@@ -41,6 +41,14 @@ _TOO_MANY = re.compile(
     r"\b(?:put|place|move|bring|carry|take) (?:the )?"
     r"(?:three|four|five|six|ten|[3-9]|\d\d+|every|everything|all(?! (?:two|2)))\b"
 )
+# To fetch or to put, in one clause, with no word of where to or of a light.
+_UNFINISHED = re.compile(
+    rf"{_POLITE}(?:(?:can|could|would|will) you |i (?:want|need) you to )?(?:please )?(?:go (?:and )?)?"
+    r"(?:(?:pick|grab|get|fetch|hold|lift|take|retrieve|find|carry|bring|give|hand)\b"
+    r"(?!.*\b(?:and|then|(?<!next )(?<!close )(?<!closest )(?<!nearest )to(?! (?:me|us)\b)|into|onto"
+    r"|away|back|while|with|put|place|set|\w*lamps?|lights?|lit|illuminated)\b|.*, (?!please))"
+    r"|(?:put|place|move|drop|set|leave)(?: down)?(?: (?:the|an?|my|two)(?: \w+)?)? (?!away)\w+$)"
+)
 _TASKS = (
     "I can put one or two things somewhere, alone or in a container; slice, clean, heat or cool a thing "
     "on the way; or look at one under a lamp."
@@ -54,7 +62,7 @@ class Parse(NamedTuple):
 
 def parse(network: Network, goal: str, steps: Sequence[str], inventory: Inventory) -> Parse:
     """Raises NotUnderstood for text that is none of the seven tasks."""
-    _check_wording(goal)
+    _check_wording(goal, has_steps=bool(steps))
     row = network.read(goal, steps)
     if row[scores.REFUSAL] > REFUSAL_LEVEL:
         raise NotUnderstood(f"That is no command that I know, or not about things that I know. {_TASKS}")
@@ -70,10 +78,10 @@ def decode(row: Array, prior: Array) -> Parse:
 
 def with_inventory(row: Array, network: Network, inventory: Inventory, text: str) -> Array:
     """The arguments' scores, given what the memory holds."""
-    fullness, row = inventory.fullness, row[: scores.REFUSAL].copy()
-    levels = (NAMED, ABSENT, NAMED_ABSENT, STAND_IN)
-    named, absent, named_absent, stand_in = (bare + fullness * (full - bare) for bare, full in levels)
+    row, levels = row[: scores.REFUSAL].copy(), (NAMED, ABSENT, NAMED_ABSENT, STAND_IN)
     for slot in (scores.TARGET, scores.RECEPTACLE, scores.CONTAINER, scores.TOGGLE):
+        fullness = inventory.fullness(furniture=slot in (scores.RECEPTACLE, scores.TOGGLE))
+        named, absent, named_absent, stand_in = (bare + fullness * (full - bare) for bare, full in levels)
         columns = {
             name: scores.STARTS[slot] + at
             for at, name in enumerate(tasks.VALUES[slot])
@@ -119,7 +127,7 @@ def only_as_asked(row: Array, text: str) -> Array:
     return row
 
 
-def _check_wording(goal: str) -> None:
+def _check_wording(goal: str, *, has_steps: bool) -> None:
     text = " ".join(words_of(goal))
     if not text.strip(", "):
         raise NotUnderstood("The command is empty.")
@@ -129,3 +137,7 @@ def _check_wording(goal: str) -> None:
         raise NotUnderstood("That says what not to do, so there is nothing to plan.")
     if _TOO_MANY.search(text):
         raise NotUnderstood(f"That is more than two things. {_TASKS}")
+    if not has_steps and _UNFINISHED.match(text):
+        raise NotUnderstood(
+            f'That does not say where the thing is to go, as "... on the table" would. {_TASKS}'
+        )

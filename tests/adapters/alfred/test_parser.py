@@ -32,6 +32,7 @@ def parsed(goal, holds=(), steps=()):
             Arguments(tasks.COOL, "tomato", "counter top", sliced=True),
         ),
         ("Examine the keys by the floor lamp", Arguments(tasks.LOOK, "key chain", toggle="floor lamp")),
+        ("Pick up the mug and turn on the desk lamp", Arguments(tasks.LOOK, "mug", toggle="desk lamp")),
         ("put teh spatual in the refrigerattor", Arguments(tasks.PLACE, "spatula", "fridge")),
     ],
 )
@@ -81,6 +82,19 @@ def test_steps_supply_what_the_goal_leaves_out():
 def test_text_that_is_no_command_is_refused(text):
     with pytest.raises(NotUnderstood):
         parsed(text, KITCHEN)
+
+
+@pytest.mark.parametrize(
+    "text", ["Pick up the mug", "Could you grab the keys next to the sofa?", "bring me a book", "Put the mug"]
+)
+def test_half_a_task_is_refused(text):
+    with pytest.raises(NotUnderstood, match="where the thing is to go"):
+        parsed(text, {"mug", "key chain", "book", "desk lamp", "sofa"})
+
+
+def test_a_list_of_loose_things_says_nothing_of_the_furniture():
+    loose = inventory_of(frozenset(tasks.TARGETS[:20]))
+    assert (loose.fullness(furniture=False), loose.fullness(furniture=True)) == (1, 0)
 
 
 def test_every_valid_cell_reads_back():
