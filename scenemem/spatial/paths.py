@@ -9,10 +9,12 @@ from scipy.sparse import csgraph, csr_array
 
 from scenemem.model.arrays import Array
 from scenemem.model.axes import heading_and_pitch
+from scenemem.model.jit import kernel
 from scenemem.spatial.grid import Grid
 
 MOVES = np.array([(0, 1), (1, 0), (0, -1), (-1, 0), (1, 1), (1, -1), (-1, -1), (-1, 1)])
 CUT_SLACK = 1.02  # a straight cut may cost this much more than the steps that it replaces
+GRAZE = 1e-12  # of a line: so little in a cell is rounding, at a corner
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,29 +78,52 @@ class Routes:
         cells = self._cells[chain[::-1]]
         points = np.vstack([self._start, self._costs.to_world(cells), end])
         totals = np.pad(self.totals[tuple(cells.T)], 1, mode="edge")
-        corners = [0]
-        while (here := corners[-1]) < len(points) - 1:
-            # The furthest point with a straight line to it, by halving.
-            good, bad = here + 1, len(points)
-            trial = bad - 1
-            while trial > good:
-                budget = CUT_SLACK * (totals[trial] - totals[here]) + self._costs.resolution
-                straight = self._cost_of_line(points[here], points[trial]) <= budget
-                good, bad = (trial, bad) if straight else (good, trial)
-                trial = (good + bad) // 2
-            corners.append(good)
-        way = points[corners]
+        grid, size = self._costs, self._costs.resolution
+        way = points[_corners(grid.values, (points - grid.origin)[:, ::-1] / size, totals / size)]
         return way[np.append(True, np.diff(way, axis=0).any(axis=1))]
 
     def _number(self, cell: Array) -> int:
         return int(self._numbers[tuple(cell + 1)])
 
-    def _cost_of_line(self, start: Array, end: Array) -> float:
-        """Exact: the line is cut wherever it passes from one cell to the next."""
-        cuts = [np.array([0.0, 1.0])]
-        for a, b in ((np.array([start, end]) - self._costs.origin) / self._costs.resolution).T.tolist():
-            if a != b:
-                cuts.append((np.arange(math.ceil(min(a, b)), max(a, b)) - a) / (b - a))
-        shares = np.unique(np.concatenate(cuts))
-        middles = start + (shares[1:] + shares[:-1])[:, None] / 2 * (end - start)
-        return float((self._costs.at(middles) * np.diff(shares)).sum()) * math.dist(start, end)
+
+@kernel
+def _corners(costs: Array, points: Array, totals: Array) -> Array:
+    """Which of `points` a straightened way keeps. Lengths are in cells."""
+    turns = np.zeros(len(points), np.bool_)
+    here, turns[0] = 0, True
+    while here < len(points) - 1:
+        # The furthest point with a straight line to it, by halving.
+        good, bad = here + 1, len(points)
+        trial = bad - 1
+        while trial > good:
+            budget = CUT_SLACK * (totals[trial] - totals[here]) + 1
+            straight = _cost_of_line(costs, points[here], points[trial]) <= budget
+            good, bad = (trial, bad) if straight else (good, trial)
+            trial = (good + bad) // 2
+        here, turns[good] = good, True
+    return turns
+
+
+@kernel
+def _cost_of_line(costs: Array, start: Array, end: Array) -> float:
+    """Exact: the line is cut wherever it passes from one cell to the next."""
+    down, across = end[0] - start[0], end[1] - start[1]
+    next_row, next_column = _first_cut(start[0], down), _first_cut(start[1], across)
+    total = done = 0.0
+    while done < 1:
+        cut = min(next_row, next_column, 1.0)
+        if cut > done + GRAZE:
+            middle = (done + cut) / 2
+            total += (cut - done) * costs[int(start[0] + middle * down), int(start[1] + middle * across)]
+        if cut == next_row:
+            next_row += 1 / abs(down)
+        if cut == next_column:
+            next_column += 1 / abs(across)
+        done = cut
+    return total * math.hypot(down, across)
+
+
+@kernel
+def _first_cut(start: float, move: float) -> float:
+    """The share of a move along one axis at which it leaves its first cell."""
+    return (math.floor(start) + (move > 0) - start) / move if move else math.inf
