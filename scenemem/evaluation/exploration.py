@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from scenemem.evaluation.exploration_expert import Expert
 from scenemem.exploration import policies
-from scenemem.exploration.demonstrator import Expert
 from scenemem.exploration.loop import STEPS, explore
 from scenemem.exploration.sightlines import FOV, SIZE, Sightlines
 from scenemem.memory import IN_MEMORY, SceneMemory
@@ -54,7 +54,9 @@ class Judge:
         return [AgentPose(*starts[i]) for i in np.random.default_rng(seed).permutation(len(starts))[:count]]
 
     def run(self, name: str, start: AgentPose, seed: int) -> Result:
-        policy = Expert(self._sight) if name == "expert" else policies.make_policy(name, seed=seed)
+        policy = (
+            Expert(self._sight, self._lacking) if name == "expert" else policies.make_policy(name, seed=seed)
+        )
         decisions, found = [], []
 
         def timed(memory: SceneMemory, seen: Observation, steps_left: int) -> Action | int:
@@ -82,6 +84,12 @@ class Judge:
             tuple(found),
             tuple(matching.missed),
         )
+
+    def _lacking(self, memory: SceneMemory) -> tuple[list[str], set[str]]:
+        matching = self._matching(memory)
+        edges = metrics.compare_edges(memory.snapshot(), matching, self._edges).missed
+        ends = (end for edge in edges for end in (edge.subject, edge.object))
+        return matching.missed, {end for end in ends if isinstance(end, str)}
 
     def _matching(self, memory: SceneMemory) -> metrics.Matching:
         return metrics.match(memory.objects(), self.room.things, self._sight.names)

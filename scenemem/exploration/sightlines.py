@@ -34,12 +34,13 @@ class Sightlines:
     """Viewpoints are numbered: the place times eight, plus the heading.
 
     `names` are the things that cover 16 pixels from some place, heading and tilt. `pixels` is
-    (viewpoints, names), at the agent's usual tilt.
+    (viewpoints, names), at the agent's usual tilt, and `tilted` the same for each of `PITCHES`.
     """
 
     places: Array
     names: tuple[str, ...]
     pixels: Array
+    tilted: Array | None = None
 
     @classmethod
     def of(cls, room: Room) -> Self:
@@ -47,7 +48,9 @@ class Sightlines:
         pixels = probe.estimates(places)
         visible = probe.confirmed(places, pixels)
         names = tuple(room.things[index].name for index in visible)
-        return cls(places, names, pixels[:, 0][..., visible].reshape(len(places) * EIGHTHS, -1))
+        shape = len(PITCHES), len(places) * EIGHTHS, len(names)
+        tilted = pixels[..., visible].swapaxes(0, 1).reshape(shape)
+        return cls(places, names, tilted[0], tilted)
 
     @cached_property
     def shows(self) -> Array:

@@ -70,4 +70,5 @@ def test_the_benchmark_prints_each_policy_and_draws(tmp_path):
     for own in scores.values():
         low, high = own["node_recall_ci"]
         assert 0 < low <= own["node_recall"] == own["recall_by_step"][-1] <= high <= 1
+    assert scores["frontier"]["missed_vs_frontier"] == 1
     assert plot.read_bytes().startswith(b"\x89PNG")

@@ -24,6 +24,17 @@ def test_the_expert_finds_everything():
     assert report["edge_recall"] > 0.5
 
 
+def test_the_expert_tilts_for_what_its_usual_views_cannot_show():
+    lamp = thing("smoke detector", 1.0, 1.0, (0.2, 0.2, 0.05), 2.3)
+    judge = Judge(room_of(lamp, size=(2.0, 2.0)))
+    assert judge.run("expert", judge.starts(1, 0)[0], 0).nodes.recall == 1
+
+
+def test_the_expert_looks_again_when_a_glimpse_made_no_object():
+    judge = Judge(two_rooms(), noise="standard")
+    assert figures(evaluate_room(judge, ["expert"], 2, 0)["expert"])["node_recall"] == 1
+
+
 def test_an_empty_room_has_no_shares():
     report = figures(evaluate_room(Judge(room_of(size=(1.5, 1.5))), ["expert"], 1, 0)["expert"])
     assert (report["node_recall"], report["path_length"], report["path_length_ci"]) == (None, 0, None)

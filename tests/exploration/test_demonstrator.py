@@ -6,7 +6,7 @@ import pytest
 pytest.importorskip("open3d")
 pytest.importorskip("gymnasium")
 
-from scenemem.exploration.demonstrator import demonstrate, waypoints
+from scenemem.exploration.demonstrator import advice, demonstrate, waypoints
 from scenemem.exploration.sightlines import Sightlines
 from scenemem.sim.actions import ACTIONS, Move
 from scenemem.sim.generate import generate_room
@@ -60,6 +60,16 @@ def test_waypoints_are_nearest_first_and_the_way_between_adds_views():
     assert waypoints(corridor, corridor.shows, 0, 40) == [8 + 5, 4 * 8 + 2]
     assert demonstrate(corridor, 0, 40)[3] == 3 * 8 + 6
     assert corridor.move(0, 8 + 5) == Move(0, 5)
+
+
+def test_advice_leads_to_the_unseen_then_to_closer_looks_and_then_ends():
+    pixels = np.zeros((5 * 8, 2))
+    pixels[0, 0], pixels[8 + 3, 0], pixels[4 * 8 + 2, 1] = 40, 200, 99
+    corridor = Sightlines(np.column_stack([0.25 * np.arange(5), np.zeros(5)]), tuple("ab"), pixels)
+    assert advice(corridor, [0]).tolist() == [8 + 3]
+    assert advice(corridor, [0, 3 * 8]).tolist() == [4 * 8 + 2]
+    assert advice(corridor, [0, 4 * 8 + 2]).tolist() == list(range(3 * 8, 4 * 8))
+    assert not len(advice(corridor, [8 + 3, 4 * 8 + 2]))
 
 
 def test_an_empty_room_needs_no_step():

@@ -5,7 +5,7 @@ import pytest
 import scenemem as sm
 from scenemem.exploration import PlannerSettings, explore
 from scenemem.sim.actions import AHEAD, AgentPose
-from tests.exploration.rooms import room_of, two_rooms
+from tests.exploration.rooms import room_of, thing, two_rooms
 
 START = AgentPose(1.75, 0.75, math.pi)
 
@@ -38,6 +38,16 @@ def test_a_search_ends_when_it_is_seen_and_at_once_if_it_is_known(memory, enviro
 def test_an_empty_room_ends_with_a_stop(memory, environment, policy):
     done = explore(memory, environment(room_of(size=(2.5, 2.5))), policy, find="mug")
     assert (done.ending, done.found, memory.objects()) == ("stopped", (), [])
+
+
+def test_frontier_search_walks_on_once_the_floor_of_a_furnished_room_is_mapped(environment):
+    def walk(room):
+        with sm.SceneMemory(":memory:") as memory:
+            return explore(memory, environment(room), "frontier", steps=25, start=AgentPose(2.0, 1.5))
+
+    empty, furnished = walk(room_of()), walk(room_of(thing("painting", 0.02, 1.5, (0.04, 0.6, 0.6), 0.8)))
+    assert (empty.ending, furnished.ending) == ("stopped", "out of steps")
+    assert furnished.length > empty.length + 2
 
 
 @pytest.mark.parametrize("policy", ["default", "frontier"])

@@ -13,6 +13,7 @@ from scenemem.model.errors import require
 
 SHARES = ("node_recall", "node_precision", "edge_recall", "edge_precision")
 MEANS = ("missed", "path_length", "steps")
+TIMES = ("decision_ms", "decision_ms_p95")
 
 
 def exploration(
@@ -59,7 +60,7 @@ def exploration(
         return
     episodes = counted(len(next(iter(results.values()))), "start")
     typer.echo(f"{episodes} in {counted(len(chosen), 'room')}, {steps} steps, noise {noise}; 95% intervals")
-    columns = ("policy", *(key.replace("_", " ") for key in (*SHARES, *MEANS)), "ms a decision")
+    columns = ("policy", *(key.replace("_", " ") for key in (*SHARES, *MEANS)), "ms a decision", "p95")
     print_table(columns, (_row(name, figures) for name, figures in report.items()))
 
 
@@ -69,4 +70,4 @@ def _row(name: str, figures: Mapping[str, Any]) -> list[str]:
         spread = f" ({interval[0]:.{places}f}-{interval[1]:.{places}f})" if interval else ""
         return "-" if value is None else f"{value:.{places}f}{spread}"
 
-    return [name, *(cell(key, 3) for key in SHARES), *(cell(key, 1) for key in (*MEANS, "decision_ms"))]
+    return [name, *(cell(key, 3) for key in SHARES), *(cell(key, 1) for key in (*MEANS, *TIMES))]

@@ -19,7 +19,10 @@ def policy(
         Path | None, typer.Option(metavar="DIR", help="AI2-THOR metadata; rooms ending 01-26 are used.")
     ] = None,
     count: Annotated[int, typer.Option(min=1, help="At most this many of those.")] = 40,
-    generated: Annotated[int, typer.Option(min=0, max=104, help="Generated rooms, besides those.")] = 16,
+    generated: Annotated[
+        int | None,
+        typer.Option(min=0, max=104, help="Generated rooms. Default: 8 besides those, or else 48."),
+    ] = None,
     preset: Annotated[
         Literal["default", "paper"], typer.Option(help="The scorer of viewpoints, or the paper's LSTM.")
     ] = "default",
@@ -30,7 +33,9 @@ def policy(
         ),
     ] = None,
     demonstrations: Annotated[int | None, typer.Option(min=1, help="If not the preset's.")] = None,
-    epochs: Annotated[int | None, typer.Option(min=1, help="Of imitation, if not the preset's.")] = None,
+    epochs: Annotated[
+        int | None, typer.Option(min=1, help="Of imitation a round, if not the preset's.")
+    ] = None,
     episodes: Annotated[int | None, typer.Option(min=0, help="Of REINFORCE, if not the preset's.")] = None,
     imitated: Annotated[
         Path | None, typer.Option(metavar="PATH", help="Also write the weights from before REINFORCE.")
@@ -54,6 +59,7 @@ def policy(
         raise InputError(f"--without goes with --preset paper, and takes one of {', '.join(INPUTS)}")
     if any(path and path.suffix != WEIGHTS_SUFFIX for path in (out, imitated)):
         raise InputError(f"the name of a file of weights must end in {WEIGHTS_SUFFIX}")
+    generated = (8 if rooms else 48) if generated is None else generated
     chosen = dataset.rooms(rooms, "train", count) if rooms else []
     chosen += dataset.rooms(None, "train", generated) if generated else []
     base, asked = PRESETS[preset], {"demonstrations": demonstrations, "epochs": epochs, "episodes": episodes}

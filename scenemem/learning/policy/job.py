@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from scenemem.exploration.demonstrator import demonstrate
 from scenemem.learning.files import require_writable
 from scenemem.learning.policy import reward
-from scenemem.learning.policy.episode import Episode
+from scenemem.learning.policy.episode import Episode, Start
 from scenemem.learning.policy.loading import build
 from scenemem.learning.policy.senses import graph_fingerprint, predictor
 from scenemem.learning.policy.settings import INPUTS, KIND, Recipe
@@ -24,7 +23,7 @@ from scenemem.model.arrays import Array
 from scenemem.model.errors import InputError
 from scenemem.sim.room import Room
 
-GROUPS_A_ROUND = 10  # updates between checkpoints
+UPDATES_A_PART = 10  # of REINFORCE, between checkpoints
 LONGEST_GRADIENT = 5.0
 
 
@@ -48,20 +47,22 @@ def train_policy(
         made["lsgpn"] = graph_fingerprint()
     trainer = Trainer(rooms, recipe, cache, seed)
     checkpoint = Checkpoint(out.with_name(f"{out.name}.checkpoint"), made, **trainer.parts)
-    rounds = math.ceil(recipe.episodes / (recipe.group * GROUPS_A_ROUND))
+    epochs, updates = recipe.rounds * recipe.epochs, math.ceil(recipe.episodes / recipe.group)
+    parts = math.ceil(updates / UPDATES_A_PART)
 
     def save(path: Path, **more: Any) -> None:
         save_weights(path, trainer.network, kind=KIND, config=recipe.architecture, provenance=made | more)
 
-    for epoch in range(checkpoint.resume(), recipe.epochs + rounds):
-        rng, turn = seeded(seed, epoch + 1), epoch - recipe.epochs
+    for epoch in range(checkpoint.resume(), epochs + parts):
+        rng, turn = seeded(seed, epoch + 1), epoch - epochs
         if turn < 0:
-            report(f"imitation {epoch + 1} of {recipe.epochs}: loss {trainer.imitate(rng):.3f}")
+            trainer.gather(epoch // recipe.epochs + 1)
+            report(f"imitation {epoch + 1} of {epochs}: loss {trainer.imitate(rng):.3f}")
         else:
-            groups = min(math.ceil(recipe.episodes / recipe.group) - turn * GROUPS_A_ROUND, GROUPS_A_ROUND)
-            score, recall, steps = np.mean([trainer.reinforce(rng) for _ in range(groups)], axis=0)
+            due = min(updates - turn * UPDATES_A_PART, UPDATES_A_PART)
+            score, recall, steps = np.mean([trainer.reinforce(rng) for _ in range(due)], axis=0)
             report(
-                f"REINFORCE {turn + 1} of {rounds}: score {score:.3f}, recall {recall:.3f}, {steps:.0f} steps"
+                f"REINFORCE {turn + 1} of {parts}: score {score:.3f}, recall {recall:.3f}, {steps:.0f} steps"
             )
         if turn == -1 and imitated:
             save(imitated, stage="imitation only")
@@ -87,6 +88,18 @@ def _completed(recipe: Recipe, rooms: Sequence[Room]) -> Recipe:
     )
 
 
+class Demonstrations(list[Episode]):
+    """The scorer's are part of a checkpoint: earlier networks made them."""
+
+    def state_dict(self) -> dict[str, Any]:
+        parts = ("inputs", "choices")
+        return {part: [torch.from_numpy(np.array(getattr(each, part))) for each in self] for part in parts}
+
+    def load_state_dict(self, state: Mapping[str, Any], /) -> None:
+        pairs = zip(state["inputs"], state["choices"], strict=True)
+        self[:] = [Episode(list(inputs.numpy()), list(choices.numpy())) for inputs, choices in pairs]
+
+
 class Trainer:
     def __init__(self, rooms: Sequence[Room], recipe: Recipe, cache: Path, seed: int) -> None:
         seeded(seed)
@@ -95,11 +108,14 @@ class Trainer:
         second = torch.optim.SGD if recipe.optimizer == "sgd" else torch.optim.Adam
         self._imitation = torch.optim.Adam(self.network.parameters(), recipe.imitation_rate)
         self._reinforcement = second(self.network.parameters(), recipe.learning_rate)
+        self.demonstrations = Demonstrations()
         self.parts: dict[str, Any] = {
             "network": self.network,
             "imitation": self._imitation,
             "reinforcement": self._reinforcement,
         }
+        if recipe.architecture.model == "scorer":  # the LSTM's do not depend on it, and are made again
+            self.parts["demonstrations"] = self.demonstrations
 
     @cached_property
     def viewpoints(self) -> list[Viewpoints]:
@@ -110,47 +126,55 @@ class Trainer:
                 advance()
         return found
 
-    @cached_property
-    def demonstrations(self) -> list[Episode]:
-        rng, recipe, rooms, episodes = np.random.default_rng(self._seed), self._recipe, self.viewpoints, []
-        with progress("demonstrations", recipe.demonstrations) as advance:
-            for number in range(recipe.demonstrations):
-                room = rooms[number % len(rooms)]
-                path = demonstrate(room.sight, int(rng.integers(len(room))), recipe.steps)
-                episodes.append(self.network.follow(room, path, recipe.steps))
+    def gather(self, rounds: int) -> None:
+        """Have the demonstrations of so many rounds."""
+        recipe, gathered = self._recipe, self.demonstrations
+        numbers = range(len(gathered), math.ceil(recipe.demonstrations * rounds / recipe.rounds))
+        rooms = self.viewpoints
+        with progress("demonstrations", len(numbers)) as advance:
+            for number in numbers:
+                rng, room = np.random.default_rng([self._seed, 0, number]), rooms[number % len(rooms)]
+                gathered.append(self.network.demonstration(_start(room, rng), recipe.steps, rng))
                 advance()
-        if not any(episode.choices for episode in episodes):
-            raise InputError("the rooms hold nothing to find, so there is nothing to imitate")
-        return [episode for episode in episodes if episode.choices]
 
     def imitate(self, rng: np.random.Generator) -> float:
         """One epoch; the mean negative log-likelihood of a demonstrated action."""
-        order, size, losses = rng.permutation(len(self.demonstrations)).tolist(), self._recipe.batch, []
+        useful, size, losses = [each for each in self.demonstrations if each.choices], self._recipe.batch, []
+        if not useful:
+            raise InputError("the rooms hold nothing to find, so there is nothing to imitate")
+        order = rng.permutation(len(useful)).tolist()
         for first in range(0, len(order), size):
-            batch = [self.demonstrations[index] for index in order[first : first + size]]
-            losses.append(self._descend(self._imitation, -self.network.log_likelihoods(batch).mean()))
+            loss = -self.network.log_likelihoods([useful[i] for i in order[first : first + size]]).mean()
+            losses.append(self._descend(self._imitation, loss, LONGEST_GRADIENT))
         return float(np.mean(losses))
 
     def reinforce(self, rng: np.random.Generator) -> Array:
         """One update from a group of episodes; their mean final score, recall and steps."""
-        recipe, room = self._recipe, self.viewpoints[rng.integers(len(self.viewpoints))]
-        start, shows = int(rng.integers(len(room))), room.sight.shows
-        episodes = [self.network.play(room, start, recipe.steps, rng) for _ in range(recipe.group)]
-        scores = [reward.scores(shows, room.edges, episode.path, recipe.reward) for episode in episodes]
-        returns = np.zeros((len(episodes), recipe.steps))  # stopping earns nothing more
-        for row, each in zip(returns, scores, strict=True):
-            row[: len(each) - 1] = reward.returns(each, recipe.reward.discount)
-        advantages = returns - returns.mean(axis=0)
-        weights = np.concatenate([row[: len(e.choices)] for row, e in zip(advantages, episodes, strict=True)])
-        if len(weights):
-            gain = self.network.log_likelihoods(episodes) @ torch.from_numpy(weights).float()
-            self._descend(self._reinforcement, -gain / len(episodes))
-        found = [shows[episode.path].any(axis=0).sum() / max(shows.shape[1], 1) for episode in episodes]
-        return np.mean([[s[-1] for s in scores], found, [len(e.path) - 1 for e in episodes]], axis=1)
+        recipe, rooms = self._recipe, self.viewpoints
+        starts = [_start(rooms[number], rng) for number in rng.integers(len(rooms), size=recipe.group)]
+        episodes, returns, remaining, outcomes = self.network.play(starts, recipe.steps, rng), [], [], []
+        for (room, _), episode in zip(starts, episodes, strict=True):
+            shows, decisions = room.sight.shows, len(episode.choices)
+            walk = shows, room.edges, episode.path, recipe.reward
+            scores = reward.scores(*walk)
+            # Stopping earns nothing more.
+            returns.append(np.append(reward.returns(scores, recipe.reward.discount), 0.0)[:decisions])
+            remaining.append(reward.remaining(*walk)[:decisions])
+            found = shows[episode.path].any(axis=0).sum() / max(shows.shape[1], 1)
+            outcomes.append((scores[-1], found, len(episode.path) - 1))
+        if decided := [episode for episode in episodes if episode.choices]:
+            weights = torch.from_numpy(reward.advantages(returns, remaining)).float()
+            gain = self.network.log_likelihoods(decided, played=True) @ weights
+            self._descend(self._reinforcement, -gain, LONGEST_GRADIENT * len(decided))
+        return np.mean(outcomes, axis=0)
 
-    def _descend(self, optimizer: torch.optim.Optimizer, loss: torch.Tensor) -> float:
+    def _descend(self, optimizer: torch.optim.Optimizer, loss: torch.Tensor, longest: float) -> float:
         optimizer.zero_grad()
         loss.backward()
-        torch.nn.utils.clip_grad_norm_(self.network.parameters(), LONGEST_GRADIENT)
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), longest)
         optimizer.step()
         return loss.item()
+
+
+def _start(room: Viewpoints, rng: np.random.Generator) -> Start:
+    return room, int(rng.integers(len(room)))

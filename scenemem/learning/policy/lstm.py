@@ -1,23 +1,21 @@
 """The paper's policy: the last action, the image and both graphs go through a two-layer LSTM and an MLP."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_sequence, unpack_sequence
 
+from scenemem.exploration.demonstrator import demonstrate
 from scenemem.exploration.lattice import tilt_towards
-from scenemem.fusion.graph_vectors import ALPHA
-from scenemem.learning.encoders import LocalGraphEncoder, encode_global
-from scenemem.learning.policy.episode import Episode, Learner, sampled
-from scenemem.learning.policy.senses import GraphReader, thumbnail
+from scenemem.learning.encoders import LocalGraphEncoder, Padded
+from scenemem.learning.policy.episode import Episode, Learner, Start, sampled
+from scenemem.learning.policy.senses import Averages, Graph, local_graph, nearest_of_its_kind, thumbnail
 from scenemem.learning.policy.settings import Architecture
 from scenemem.memory import SceneMemory
 from scenemem.model.arrays import Array
-from scenemem.model.local_graph import GraphVectors
 from scenemem.sim.actions import ACTIONS, STOP, TILT, Action, Move
 
 if TYPE_CHECKING:
@@ -28,14 +26,14 @@ MOVES = [action for action in ACTIONS if isinstance(action, Move)]
 END = len(MOVES)  # as a choice, STOP; as the last action, none yet
 PART = 32  # numbers that each input is brought to
 
-State = tuple[Tensor, Tensor] | None
-
 
 class Senses(NamedTuple):
+    """The graphs are None for a network that does not read them."""
+
     action: int
     image: Array
-    local: GraphVectors
-    whole: Array
+    local: Graph | None
+    whole: Array | None
 
 
 class Lstm(Learner):
@@ -61,80 +59,110 @@ class Lstm(Learner):
         return "local" in self.parts or "global" in self.parts
 
     @torch.inference_mode()
-    def decide(self, senses: Senses, state: State, rng: np.random.Generator) -> tuple[int, State]:
-        """Choices are sampled: the likeliest, once blocked, would be tried for ever."""
-        output, state = self.lstm(self._encoded([senses]), state)
-        return sampled(self.head(output[0]), rng), state
+    def decide(
+        self, senses: Sequence[Senses], state: Tensor, rng: np.random.Generator
+    ) -> tuple[list[int], Tensor]:
+        """One step of several episodes. It samples: the likeliest move, once blocked, would be repeated."""
+        output, after = self.lstm(self._encoded(senses)[None], state.unbind())
+        return sampled(self.head(output[0]), rng).tolist(), torch.stack(after)
 
-    def log_likelihoods(self, episodes: Sequence[Episode]) -> Tensor:
+    def blank_state(self, episodes: int) -> Tensor:
+        return torch.zeros(2, self.lstm.num_layers, episodes, self.lstm.hidden_size)
+
+    def log_likelihoods(self, episodes: Sequence[Episode], *, played: bool = False) -> Tensor:
         encoded = self._encoded([senses for episode in episodes for senses in episode.inputs])
-        packed = pack_sequence(list(encoded.split([len(e.inputs) for e in episodes])), enforce_sorted=False)
-        logits = self.head(torch.cat(unpack_sequence(self.lstm(packed)[0])))
+        real = _real([len(episode.inputs) for episode in episodes])
+        padded = encoded.new_zeros(*real.shape, encoded.shape[1]).index_put((real,), encoded)
+        logits = self.head(self.lstm(padded.transpose(0, 1))[0].transpose(0, 1)[real])
         chosen = torch.tensor([choice for episode in episodes for choice in episode.choices])
         return -nn.functional.cross_entropy(logits, chosen, reduction="none")
 
-    def follow(self, room: "Viewpoints", path: Sequence[int], steps: int) -> Episode:
-        choices = [MOVES.index(room.sight.move(*pair)) for pair in pairwise(path)]
-        choices, recalled = [*choices, END][:steps], _Recalled(room, self)
-        inputs = [recalled.senses(*pair) for pair in zip(path, [END, *choices[:-1]], strict=False)]
-        return Episode(inputs, choices, list(path))
+    def demonstration(self, start: Start, steps: int, rng: np.random.Generator) -> Episode:
+        room, reader = start[0], _Reader(self)
+        path = demonstrate(room.sight, start[1], steps)
+        choices = [*(MOVES.index(room.sight.move(*pair)) for pair in pairwise(path)), END][:steps]
+        inputs = [reader.recall(room, *pair) for pair in zip(path, [END, *choices[:-1]], strict=False)]
+        return Episode(inputs, choices, path)
 
-    def play(self, room: "Viewpoints", start: int, steps: int, rng: np.random.Generator) -> Episode:
-        episode, recalled, choice, state = Episode(path=[start]), _Recalled(room, self), END, None
+    def play(self, starts: Sequence[Start], steps: int, rng: np.random.Generator) -> list[Episode]:
+        """All in step, so that the network runs once for each step."""
+        episodes, state = (
+            [Episode(path=[viewpoint]) for _, viewpoint in starts],
+            self.blank_state(len(starts)),
+        )
+        going = [(room, _Reader(self), each) for (room, _), each in zip(starts, episodes, strict=True)]
         for _ in range(steps):
-            episode.inputs.append(recalled.senses(here := episode.path[-1], choice))
-            choice, state = self.decide(episode.inputs[-1], state, rng)
-            episode.choices.append(choice)
-            if choice == END:
+            for room, reader, each in going:
+                each.inputs.append(
+                    reader.recall(room, each.path[-1], each.choices[-1] if each.choices else END)
+                )
+            choices, state = self.decide([each.inputs[-1] for *_, each in going], state, rng)
+            for (room, _, each), choice in zip(going, choices, strict=True):
+                each.choices.append(choice)
+                if choice != END:
+                    there = room.sight.after(each.path[-1], MOVES[choice])
+                    each.path.append(each.path[-1] if there is None else there)
+            kept = [number for number, choice in enumerate(choices) if choice != END]
+            going, state = [going[number] for number in kept], state[:, :, kept]
+            if not going:
                 break
-            there = room.sight.after(here, MOVES[choice])
-            episode.path.append(here if there is None else there)
-        return episode
+        return episodes
 
     def _encoded(self, senses: Sequence[Senses]) -> Tensor:
         actions, images, graphs, wholes = zip(*senses, strict=True)
         readers = {
             "action": lambda: torch.tensor(actions),
             "image": lambda: torch.from_numpy(np.array(images)) / 127.5 - 1,
-            "local": lambda: self.attention.encode(graphs),
-            "global": lambda: torch.from_numpy(np.array(wholes, np.float32)),
+            "local": lambda: self.attention(*(_padded([g[part].vectors for g in graphs]) for part in (0, 1))),
+            "global": lambda: torch.from_numpy(np.array(wholes)),
         }
         return torch.cat([part(readers[name]()) for name, part in self.parts.items()], dim=1)
 
 
-class _Recalled:
-    """An episode's senses from precomputed viewpoints. The global graph is kept by moving averages."""
-
-    def __init__(self, room: "Viewpoints", network: Lstm) -> None:
-        self._room, self._network, self._whole = room, network, GraphVectors()
-
-    def senses(self, viewpoint: int, action: int) -> Senses:
-        local = self._room.graph(viewpoint) if self._network.reads_graphs else GraphVectors()
-        if "global" in self._network.parts:
-            old = self._whole
-            self._whole = GraphVectors(_averaged(old.nodes, local.nodes), _averaged(old.edges, local.edges))
-        whole = encode_global(self._whole, self._network.architecture.graph_width)
-        return Senses(action, self._room.thumbnails[viewpoint], local, whole)
+def _real(counts: Sequence[int]) -> Tensor:
+    return torch.arange(max(counts)) < torch.tensor(counts)[:, None]
 
 
-def _averaged(old: Mapping[Any, Array], new: Mapping[Any, Array]) -> dict[Any, Array]:
-    return {**old, **{key: ALPHA * old.get(key, row) + (1 - ALPHA) * row for key, row in new.items()}}
+def _padded(sets: Sequence[Array]) -> Padded:
+    """As `Padded.of`, but from whole arrays, which is many times as fast."""
+    real = _real([len(each) for each in sets])
+    vectors = np.zeros((*real.shape, sets[0].shape[1]), np.float32)
+    vectors[real.numpy()] = np.concatenate(sets)
+    return Padded(torch.from_numpy(vectors), real)
+
+
+class _Reader:
+    """One episode's senses. It keeps the global graph."""
+
+    def __init__(self, network: Lstm) -> None:
+        self._network = network
+        self._whole = [Averages(network.architecture.graph_width) for _ in ("nodes", "edges")]
+
+    def senses(self, action: int, image: Array, local: Graph | None) -> Senses:
+        if local is None or "global" not in self._network.parts:
+            return Senses(action, image, local, None)
+        means = [averages.add(seen) for averages, seen in zip(self._whole, local, strict=True)]
+        return Senses(action, image, local, np.concatenate(means))
+
+    def recall(self, room: "Viewpoints", viewpoint: int, action: int) -> Senses:
+        local = room.graphs[viewpoint] if self._network.reads_graphs else None
+        return self.senses(action, room.thumbnails[viewpoint], local)
 
 
 class PaperPolicy:
-    """One episode of a trained `Lstm`."""
+    """One episode of a trained `Lstm`. It relates each frame itself, however the memory does."""
 
     def __init__(self, network: Lstm, seed: int = 0) -> None:
-        self._network, self._rng, self._reader = network, np.random.default_rng(seed), GraphReader()
-        self._choice = END
-        self._state: State = None
+        self._network, self._rng, self._reader = network, np.random.default_rng(seed), _Reader(network)
+        self._choice, self._state = END, network.blank_state(1)
 
     def __call__(self, memory: SceneMemory, seen: "Observation", steps_left: int) -> Action:
         if tilt := tilt_towards(seen.agent, TILT):
             return tilt
-        network = self._network
-        local = self._reader.local(seen.frame, seen.detections) if network.reads_graphs else GraphVectors()
-        whole = encode_global(self._reader.memory.graph_vectors(), network.architecture.graph_width)
-        senses = Senses(self._choice, thumbnail(seen.frame), local, whole)
-        self._choice, self._state = network.decide(senses, self._state, self._rng)
+        local = None
+        if self._network.reads_graphs:
+            known = memory.objects() + memory.objects(status="candidate")
+            local = local_graph(seen.frame, seen.detections, lambda _, body: nearest_of_its_kind(known, body))
+        senses = self._reader.senses(self._choice, thumbnail(seen.frame), local)
+        (self._choice,), self._state = self._network.decide([senses], self._state, self._rng)
         return STOP if self._choice == END else MOVES[self._choice]

@@ -1,5 +1,6 @@
 """Equations 9 to 12, from precomputed viewpoints."""
 
+import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
@@ -26,6 +27,24 @@ def scores(shows: Array, edges: Array, path: Sequence[int], reward: Reward) -> A
     similarity = reward.node * agreement(nodes) + agreement(related)
     diversity = np.minimum(views, reward.counted_views).sum(axis=1)
     return similarity + reward.diversity * diversity - reward.step * np.arange(len(path))
+
+
+def remaining(shows: Array, edges: Array, path: Sequence[int], reward: Reward) -> Array:
+    """At each viewpoint of a path, what could still be earned if steps cost nothing."""
+    free = dataclasses.replace(reward, step=0.0)
+    ideal = np.tile(shows.any(axis=0), (reward.counted_views, 1))
+    return scores(ideal, edges, range(len(ideal)), free)[-1] - scores(shows, edges, path, free)
+
+
+def advantages(returns: Sequence[Array], remaining: Sequence[Array]) -> Array:
+    """Each decision's return, less what a fit to the time and to what remained leads one to expect.
+
+    Most of a return is set by how much was left to find, which the decision did nothing about.
+    """
+    left, times = np.concatenate(remaining), np.concatenate([np.arange(len(each)) for each in returns])
+    powers = np.vander(times / max(times.max(), 1), 3)
+    basis, earned = np.hstack([powers, left[:, None] * powers]), np.concatenate(returns)
+    return earned - basis @ np.linalg.lstsq(basis, earned, rcond=None)[0]
 
 
 def returns(scores: Array, discount: float) -> Array:

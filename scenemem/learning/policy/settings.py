@@ -39,15 +39,18 @@ class Recipe:
     architecture: Architecture = field(default_factory=Architecture)
     reward: Reward = field(default_factory=Reward)
     steps: int = STEPS
-    demonstrations: int = 2000
-    epochs: int = 20
-    batch: int = 16
-    """Demonstrations."""
+    demonstrations: int = 384
+    rounds: int = 6
+    """In which they are gathered, each by the network as trained so far. The LSTM needs but one."""
+    epochs: int = 16
+    """Of imitation after each round, over all demonstrations so far."""
+    batch: int = 8
+    """Demonstrations an update."""
     imitation_rate: float = 3e-3
-    episodes: int = 4000
+    episodes: int = 480
     """Of REINFORCE."""
-    group: int = 4
-    """Episodes from one start; their mean return is the baseline."""
+    group: int = 12
+    """Episodes an update. Their gradients are summed, so SGD's rate is that of one episode at a time."""
     optimizer: Literal["adam", "sgd"] = "adam"
     learning_rate: float = 1e-3
     """These two are REINFORCE's."""
@@ -57,7 +60,13 @@ PRESETS = {
     "default": Recipe(),
     "paper": Recipe(
         architecture=Architecture(model="lstm", hidden=128),
-        imitation_rate=1e-3,
+        demonstrations=8000,
+        rounds=1,
+        epochs=5,
+        batch=32,
+        imitation_rate=2e-3,
+        episodes=38400,
+        group=64,
         optimizer="sgd",
         learning_rate=1e-4,
     ),

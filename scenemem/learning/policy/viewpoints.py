@@ -1,19 +1,19 @@
 """What every viewpoint of a room shows, kept on disk, so that an episode renders nothing."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from scenemem.exploration.sightlines import FOV, Sightlines
 from scenemem.learning.files import replacing
-from scenemem.learning.policy.senses import SIDE, GraphReader, graph_fingerprint, thumbnail
+from scenemem.learning.policy.senses import SIDE, Embedded, Graph, graph_fingerprint, local_graph, thumbnail
 from scenemem.model.arrays import Array
 from scenemem.model.axes import camera_pose, intrinsics
 from scenemem.model.frame import Frame
-from scenemem.model.local_graph import GraphVectors
 from scenemem.sim import truth
 from scenemem.sim.raycast_env import CAMERA_HEIGHT, RaycastEnvironment
 from scenemem.sim.render import Renderer
@@ -35,43 +35,42 @@ class Viewpoints:
         self.room = room
         described = repr((VERSION, room, room.things, room.walls, room.fixtures, room.reachable))
         self._stem = cache / hashlib.sha256(described.encode()).hexdigest()[:20]
-        self._images = made = self._cached("views", self._render)
-        self.sight = Sightlines(made["places"], tuple(made["names"].tolist()), made["pixels"])
-        self.edges, self.thumbnails = made["edges"], made["thumbnails"]
+        with np.load(self._cached("views", self._render)) as made:
+            self.sight = Sightlines(made["places"], tuple(made["names"].tolist()), made["pixels"])
+            self.edges, self.thumbnails = made["edges"], made["thumbnails"]
 
     def __len__(self) -> int:
         return len(self.thumbnails)
 
     def view(self, viewpoint: int, timestamp: float) -> View:
-        depth = self._images["depth"][viewpoint].astype(np.float32)
-        frame = Frame(depth, intrinsics(SIDE, SIDE, FOV), _camera(self.sight, viewpoint), None, timestamp)
-        return View(frame, self._images["instances"][viewpoint].astype(np.int32), self.room)
+        depth, instances = (images[viewpoint] for images in self._images)
+        camera = intrinsics(SIDE, SIDE, FOV), _camera(self.sight, viewpoint)
+        return View(
+            Frame(depth.astype(np.float32), *camera, None, timestamp), instances.astype(np.int32), self.room
+        )
 
     @cached_property
     def environment(self) -> RaycastEnvironment:
         return _Replay(self)
 
-    def graph(self, viewpoint: int) -> GraphVectors:
-        """LSGPN's embeddings of what a viewpoint shows. Ids are the same all over the room."""
-        made = self.graphs
-        nodes, edges = (slice(*made[f"{part}_ends"][viewpoint : viewpoint + 2]) for part in ("node", "edge"))
-        return GraphVectors(
-            dict(zip(made["node_keys"][nodes].tolist(), made["nodes"][nodes], strict=True)),
-            dict(zip(map(tuple, made["edge_keys"][edges].tolist()), made["edges"][edges], strict=True)),
-        )
+    @cached_property
+    def graphs(self) -> list[Graph]:
+        """LSGPN's embeddings of what each viewpoint shows. A thing has one key all over the room."""
+        with np.load(self._cached(f"local-{graph_fingerprint()}", self._embed)) as made:
+            return list(zip(_unpacked(made, "node"), _unpacked(made, "edge"), strict=True))
 
     @cached_property
-    def graphs(self) -> Arrays:
-        return self._cached(f"graphs-{graph_fingerprint()}", self._embed)
+    def _images(self) -> tuple[Array, Array]:
+        with np.load(self._cached("views", self._render)) as made:
+            return made["depth"], made["instances"]
 
-    def _cached(self, part: str, make: Callable[[], Arrays]) -> Arrays:
+    def _cached(self, part: str, make: Callable[[], Arrays]) -> Path:
         path = self._stem.with_name(f"{self._stem.name}-{part}.npz")
         if not path.exists():
             arrays = make()
             with replacing(path) as draft, draft.open("wb") as file:
                 np.savez(file, allow_pickle=False, **arrays)
-        with np.load(path) as stored:
-            return dict(stored)
+        return path
 
     def _render(self) -> Arrays:
         sight, renderer = Sightlines.of(self.room), Renderer(self.room, SIDE, SIDE, FOV)
@@ -98,14 +97,33 @@ class Viewpoints:
         }
 
     def _embed(self) -> Arrays:
-        reader, made = GraphReader(), {}
-        views = (self.view(viewpoint, float(viewpoint)) for viewpoint in range(len(self)))
-        graphs = [reader.local(view.frame, view.detections()) for view in views]
-        for part, sets in (("node", [g.nodes for g in graphs]), ("edge", [g.edges for g in graphs])):
-            made[f"{part}_ends"] = np.cumsum([0, *map(len, sets)])
-            made[f"{part}_keys"] = np.array([key for each in sets for key in each], int)
-            made[f"{part}s"] = np.array([row for each in sets for row in each.values()], np.float32)
-        return made
+        numbers = {thing.name: number for number, thing in enumerate(self.room.things)}
+
+        def graph(viewpoint: int) -> Graph:
+            view = self.view(viewpoint, 0.0)
+            detections = view.detections()
+            return local_graph(
+                view.frame, detections, lambda index, _: numbers[str(detections.sources[index])]
+            )
+
+        nodes, edges = zip(*map(graph, range(len(self))), strict=True)
+        del self._images  # the LSTM has no more use for them
+        return _packed(nodes, "node") | _packed(edges, "edge")
+
+
+def _packed(sets: Sequence[Embedded], part: str) -> Arrays:
+    numbers: dict[Hashable, int] = {}
+    keys = [numbers.setdefault(key, len(numbers)) for each in sets for key in each.keys]
+    return {
+        f"{part}_ends": np.cumsum([0, *(len(each.keys) for each in sets)]),
+        f"{part}_keys": np.array(keys, int),
+        f"{part}s": np.concatenate([each.vectors for each in sets]),
+    }
+
+
+def _unpacked(made: Mapping[str, Array], part: str) -> list[Embedded]:
+    keys, vectors = made[f"{part}_keys"].tolist(), made[f"{part}s"]
+    return [Embedded(keys[a:b], vectors[a:b]) for a, b in pairwise(made[f"{part}_ends"].tolist())]
 
 
 def _camera(sight: Sightlines, viewpoint: int) -> Array:
