@@ -56,18 +56,23 @@ def _lattice(values: bytes, shape: tuple[int, ...], resolution: float) -> tuple[
     return cells, numbers, csr_array((weights[possible], ends[possible], starts), shape=(len(cells),) * 2)
 
 
+@lru_cache(maxsize=4)
+def _search(values: bytes, shape: tuple[int, ...], resolution: float, start: int) -> tuple[Array, Array]:
+    """Each passable cell's total and the cell before it. A plan tries several goals from one place."""
+    return csgraph.dijkstra(_lattice(values, shape, resolution)[2], indices=start, return_predecessors=True)
+
+
 class Routes:
     """The cheapest ways from one place. `costs` are per metre, infinite where there is no way."""
 
     def __init__(self, costs: Grid, start: Array) -> None:
         self._costs, self._start = costs, start
-        self._cells, self._numbers, graph = _lattice(
-            costs.values.astype(float).tobytes(), costs.shape, costs.resolution
-        )
+        key = costs.values.astype(float, copy=False).tobytes(), costs.shape, costs.resolution
+        self._cells, self._numbers, _ = _lattice(*key)
         self.totals = np.full(costs.shape, np.inf)
         if np.isfinite(costs.at(start)):
-            self.totals[tuple(self._cells.T)], self._previous = csgraph.dijkstra(
-                graph, indices=self._number(costs.to_cell(start)), return_predecessors=True
+            self.totals[tuple(self._cells.T)], self._previous = _search(
+                *key, self._number(costs.to_cell(start))
             )
 
     def to(self, end: Array) -> Array:
