@@ -1,6 +1,7 @@
 """Tours a room, grounds ALFRED's commands in that memory, and runs the plans."""
 
 import random
+import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -40,6 +41,7 @@ class Attempt:
     collisions: int = 0
     all_seen: bool = True
     shut: bool = False
+    seconds: float = 0.0  # that `ground` took
 
 
 def possible(
@@ -105,11 +107,12 @@ def _attempts(trial: Trial, start: Array, examples: Sequence[Example], network: 
 
 
 def _attempt(trial: Trial, maps: Maps, start: Array, example: Example, network: Network) -> Attempt:
-    room = trial.room
+    room, began = trial.room, time.perf_counter()
     try:
         got = ground(trial.memory, example.goal, start=start, maps=maps, parser=network)
     except NotUnderstood:
         return Attempt(room.name, example.goal, parsed=False)
+    seconds = time.perf_counter() - began
     task = Arguments(got.task_type, got.target, got.receptacle, got.container, got.toggle, got.sliced)
     if task != example.arguments:
         return Attempt(room.name, example.goal, parsed=False)
@@ -123,7 +126,9 @@ def _attempt(trial: Trial, maps: Maps, start: Array, example: Example, network: 
         )
     except Refused as refusal:
         failure = str(refusal)
-    return Attempt(room.name, example.goal, True, failure, len(hits), sum(hits), not got.not_seen)
+    return Attempt(
+        room.name, example.goal, True, failure, len(hits), sum(hits), not got.not_seen, seconds=seconds
+    )
 
 
 def plan_figures(attempts: Sequence[Attempt]) -> dict[str, Any]:
@@ -137,5 +142,6 @@ def plan_figures(attempts: Sequence[Attempt]) -> dict[str, Any]:
         "not_seen": sum(not attempt.all_seen for attempt in run),
         "paths": sum(attempt.paths for attempt in run),
         "collisions": sum(attempt.collisions for attempt in run),
+        "milliseconds": 1000 * float(np.median([attempt.seconds for attempt in run])) if run else None,
         "failures": [{"room": each.room, "command": each.command, "why": each.failure} for each in failed],
     }
