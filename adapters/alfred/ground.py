@@ -141,9 +141,8 @@ def _planner(
     @cache
     def find_path(here: Point, item: Item) -> Path | None:
         door = instances.shut_in(item)
-        return approach(
-            maps(), here, item.scene_object(), instances.seen_from(item), door and door.scene_object()
-        )
+        outer = door.scene_object() if door else None
+        return approach(maps(), here, item.scene_object(), instances.seen_from(item), outer)
 
     return Planner(instances, names, start, find_path)
 
