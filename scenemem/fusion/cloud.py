@@ -1,6 +1,7 @@
 """An object's surface: a bounded set of samples, one a voxel, each weighted by how often it was confirmed."""
 
 import math
+import struct
 from typing import NamedTuple
 
 import msgspec
@@ -8,6 +9,7 @@ import numpy as np
 
 from scenemem.model.arrays import Array
 from scenemem.model.box import Box
+from scenemem.model.errors import StoreError
 from scenemem.model.jit import kernel
 
 MOST_SAMPLES = 900
@@ -44,16 +46,15 @@ class Cloud(NamedTuple):
     spacing: float
 
     def edited(self, edit: CloudEdit) -> "Cloud":
-        weights = np.frombuffer(edit.weights, np.int8).copy()
-        added = np.frombuffer(edit.added, np.float32).reshape(-1, 3)
-        points, _, times, _ = EMPTY if len(added) == len(weights) else self
-        if len(added):
-            stamps = np.frombuffer(edit.times) if isinstance(edit.times, bytes) else [edit.times] * len(added)
-            points, times = np.concatenate((points, added)), np.concatenate((times, stamps))
-        if 0 in edit.weights:
-            kept = weights.nonzero()[0]
-            points, weights, times = points.take(kept, axis=0), weights.take(kept), times.take(kept)
-        return Cloud(points, weights, times, edit.spacing)
+        weights, added = np.frombuffer(edit.weights, np.int8), np.frombuffer(edit.added, np.float32)
+        known = EMPTY if len(added) == 3 * len(weights) else self
+        stamps = np.frombuffer(edit.times if isinstance(edit.times, bytes) else _DOUBLE.pack(edit.times))
+        if len(weights) != len(known.points) + len(added) / 3 or len(stamps) not in (1, len(added) / 3):
+            raise StoreError("the scene's stored geometry is damaged: an edit does not fit its cloud")
+        count = len(weights) - edit.weights.count(0)
+        new = Cloud(np.empty((count, 3), np.float32), np.empty(count, np.int8), np.empty(count), edit.spacing)
+        _keep_weighted(known.points, known.times, added, stamps, weights, new.points, new.weights, new.times)
+        return new
 
     def whole(self) -> CloudEdit:
         return CloudEdit(self.weights.tobytes(), self.points.tobytes(), self.times.tobytes(), self.spacing)
@@ -68,15 +69,15 @@ class Cloud(NamedTuple):
             spacing = self.spacing  # each change of grid costs samples
         merged = np.empty(known + len(points), np.int8)
         merged[:known], merged[known:] = self.weights, weights
-        everything = np.concatenate((self.points, points))
-        table = np.empty(1 << (2 * len(merged)).bit_length(), np.int64)
-        while _thin(everything, merged, spacing, table) > MOST_SAMPLES:
-            spacing *= COARSENING
-        fresh = merged[known:].nonzero()[0]
+        table, fresh = (
+            np.empty(1 << (2 * len(merged)).bit_length(), np.int64),
+            np.empty(len(points), np.int64),
+        )
+        spacing, count = _thin(self.points, points, merged, spacing, table, fresh)
         return CloudEdit(
-            merged[:known].tobytes() + merged[known:].take(fresh).tobytes(),
-            points.take(fresh, axis=0).tobytes(),
-            times if isinstance(times, float) else times.take(fresh).tobytes(),
+            merged[: known + count].tobytes(),
+            points.take(fresh[:count], axis=0).tobytes(),
+            times if isinstance(times, float) else times.take(fresh[:count]).tobytes(),
             spacing,
         )
 
@@ -85,9 +86,7 @@ class Cloud(NamedTuple):
 
     def fitted_box(self) -> Box:
         """The upright box of least perimeter, less the strays. Least area would tie on two faces of a box."""
-        trusted = self.weights > DOUBTFUL_WEIGHT
-        weights = self.weights * trusted if np.count_nonzero(trusted) >= LEAST_TRUSTED else self.weights
-        x, y, z, length, width, height, yaw = _fit(self.points, weights, np.empty((3, 128)))
+        x, y, z, length, width, height, yaw = _fit(self.points, self.weights.copy(), np.empty((3, 128)))
         return Box((x, y, z), (length, width, height), yaw)
 
     def bounding_box(self) -> Box:
@@ -98,27 +97,61 @@ class Cloud(NamedTuple):
 EMPTY = Cloud(np.empty((0, 3), np.float32), np.empty(0, np.int8), np.empty(0), 0.0)
 
 
+_DOUBLE = struct.Struct("d")
+
+
 @kernel
-def _thin(points: Array, weights: Array, spacing: float, table: Array) -> int:
-    """Zero the weight of each sample whose voxel an earlier one holds; count the rest."""
-    for slot in range(len(table)):
-        table[slot] = -1
-    mask, scale, kept = len(table) - 1, 1.0 / spacing, 0
+def _keep_weighted(
+    known: Array, known_times: Array, added: Array, added_times: Array, weights: Array,
+    kept: Array, kept_weights: Array, kept_times: Array,
+) -> None:  # fmt: skip
+    """`added` is flat, and `added_times` may be one time for all."""
+    count = 0
+    for i in range(len(weights)):
+        if weights[i]:
+            new = i - len(known)
+            for axis in range(3):
+                kept[count, axis] = known[i, axis] if new < 0 else added[3 * new + axis]
+            kept_times[count] = known_times[i] if new < 0 else added_times[min(new, len(added_times) - 1)]
+            kept_weights[count] = weights[i]
+            count += 1
+
+
+@kernel
+def _thin(
+    known: Array, points: Array, weights: Array, spacing: float, table: Array, fresh: Array
+) -> tuple[float, int]:
+    """Zero the weight of each sample whose voxel an earlier one holds, on a grid that leaves few enough.
+
+    Returns its spacing and how many of `points` stay. `fresh` lists those, and their weights move up.
+    """
+    while True:
+        for slot in range(len(table)):
+            table[slot] = -1
+        mask, scale, kept = len(table) - 1, 1.0 / spacing, 0
+        for i in range(len(weights)):
+            if weights[i] == 0:
+                continue
+            key = 0
+            for axis in range(3):
+                value = known[i, axis] if i < len(known) else points[i - len(known), axis]
+                key = (key << 20) | (math.floor(value * scale + 0.37) & 0xFFFFF)
+            slot = ((key * 0x2545F4914F6CDD1D) >> 40) & mask
+            while table[slot] != -1 and table[slot] != key:
+                slot = (slot + 1) & mask
+            if table[slot] == key:
+                weights[i] = 0
+            else:
+                table[slot] = key
+                kept += 1
+        if kept <= MOST_SAMPLES:
+            break
+        spacing *= COARSENING
+    count = 0
     for i in range(len(points)):
-        if weights[i] == 0:
-            continue
-        key = 0
-        for axis in range(3):
-            key = (key << 20) | (math.floor(points[i, axis] * scale + 0.37) & 0xFFFFF)
-        slot = ((key * 0x2545F4914F6CDD1D) >> 40) & mask
-        while table[slot] != -1 and table[slot] != key:
-            slot = (slot + 1) & mask
-        if table[slot] == key:
-            weights[i] = 0
-        else:
-            table[slot] = key
-            kept += 1
-    return kept
+        fresh[count], weights[len(known) + count] = i, weights[len(known) + i]
+        count += weights[len(known) + i] != 0
+    return spacing, count
 
 
 @kernel
@@ -169,8 +202,13 @@ def _span(points: Array, weights: Array, x: float, y: float, z: float, bins: Arr
 def _fit(
     points: Array, weights: Array, bins: Array
 ) -> tuple[float, float, float, float, float, float, float]:
-    total = 0
+    """It uses up `weights`."""
+    trusted = total = 0
     for i in range(len(weights)):
+        trusted += weights[i] > DOUBTFUL_WEIGHT
+    for i in range(len(weights)):
+        if trusted >= LEAST_TRUSTED and weights[i] <= DOUBTFUL_WEIGHT:
+            weights[i] = 0
         total += weights[i]
     least = max(min(total // len(weights), NEW_WEIGHT + 1), 1)
     yaw, step = 0.0, math.pi / 16

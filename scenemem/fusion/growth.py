@@ -8,7 +8,7 @@ import numpy as np
 from scenemem.fusion import history
 from scenemem.fusion.cloud import DOUBTFUL_WEIGHT, EMPTY, FULL_WEIGHT, NEW_WEIGHT, Cloud
 from scenemem.fusion.containers import is_closable, is_opened, swung_away
-from scenemem.fusion.projection import BARE, FAR_THROUGH, THROUGH, UNSEEN, Look
+from scenemem.fusion.projection import FAR_THROUGH, THROUGH, UNSEEN, Look
 from scenemem.fusion.records import Track
 from scenemem.fusion.scene_map import SceneMap
 from scenemem.fusion.settings import FusionSettings
@@ -16,6 +16,7 @@ from scenemem.fusion.sighting import Sighting, View
 from scenemem.fusion.votes import averaged, tallied, vote_weight
 from scenemem.model.arrays import Array
 from scenemem.model.box import Box
+from scenemem.model.jit import kernel
 
 MOST_CLOUDS = 3  # the leading categories keep their geometry
 MOST_SOURCE_IDS = 8
@@ -162,14 +163,16 @@ def _reshape(
     for category, parts in seen.items():
         if category in ranking[:MOST_CLOUDS]:
             cloud = scene.cloud(track.id, category)
-            worn = cloud._replace(weights=weights) if weights is not None and cloud is own else cloud
+            worn = Cloud(cloud.points, weights, *cloud[2:]) if weights is not None and cloud is own else cloud
             edit = worn.absorbing(
-                np.concatenate([EMPTY.points, *(part.points for part in parts)]),
+                parts[0].points
+                if len(parts) == 1
+                else np.concatenate([EMPTY.points, *(part.points for part in parts)]),
                 view.time,
                 DOUBTFUL_WEIGHT if familiar or not all(part.reliable for part in parts) else NEW_WEIGHT,
                 max((part.box.diagonal for part in parts), default=0.0),
             )
-            if edit.weights != cloud.weights.tobytes() and any(edit.weights):
+            if edit.weights != cloud.weights.tobytes() and edit.weights.strip(b"\0"):
                 scene.edit_cloud(track.id, category, edit)
                 changed.add(category)
     for category in [name for name in scene.clouds.get(track.id, ()) if name not in ranking[:MOST_CLOUDS]]:
@@ -179,11 +182,19 @@ def _reshape(
 
 def _reweighted(cloud: Cloud, look: Look, pieces: Sequence[Sighting], segments: int) -> Array:
     """Samples gain in the object's reliable masks, and lose outside them: spill wears away."""
-    change = np.full(segments - UNSEEN, -1, np.int8)
-    change[BARE], change[THROUGH], change[FAR_THROUGH], change[UNSEEN] = -1, -2, -FULL_WEIGHT, 0
+    change = np.empty(segments - UNSEEN, np.int8)
+    change.fill(-1)
+    change[THROUGH], change[FAR_THROUGH], change[UNSEEN] = -2, -FULL_WEIGHT, 0
     for piece in pieces:
         change[piece.segment] = piece.reliable
-    weights = cloud.weights + change.take(look.states)
+    weights = np.empty_like(cloud.weights)
+    _shift(cloud.weights, look.states, change, weights)
     if look.far_through > 0.05 and is_closable(look.track):
         weights[swung_away(cloud, look)] = 0
-    return np.maximum(np.minimum(weights, FULL_WEIGHT, out=weights), 0, out=weights)
+    return weights
+
+
+@kernel
+def _shift(weights: Array, states: Array, change: Array, shifted: Array) -> None:
+    for i in range(len(weights)):
+        shifted[i] = min(max(weights[i] + change[states[i]], 0), FULL_WEIGHT)

@@ -3,8 +3,6 @@
 import math
 from collections.abc import Mapping
 
-import numpy as np
-
 from scenemem.fusion import history
 from scenemem.fusion.alignment import Matches
 from scenemem.fusion.cloud import SAMPLES_ACROSS
@@ -25,18 +23,23 @@ SIZE_RATIO = 2.2  # between two partial views of one thing
 
 def note_apart(scene: SceneMap, matches: Matches) -> None:
     """Touching objects that could pass for one, and have a mask each, are two."""
-    if len(matches) < 2:
-        return
-    ids, boxes = list(matches), [pieces[0].box for pieces in matches.values()]
-    centers, sizes = np.array([box.center for box in boxes]), np.array([box.size for box in boxes])
-    gaps = np.abs(centers[:, None] - centers) - (sizes[:, None] + sizes) / 2
-    for one, other in np.argwhere(gaps.max(axis=2) < TOUCHING).tolist():
-        track = scene.tracks[ids[one]]
-        count = track.apart.get(ids[other], 0)
-        alike = track.seen_as == scene.tracks[ids[other]].seen_as or similar_size(boxes[one], boxes[other])
-        if ids[one] < ids[other] and count < MOST_APART and alike:
-            living = {id: times for id, times in track.apart.items() if id in scene.tracks}
-            scene.revise(track.id, apart=living | {ids[other]: count + 1})
+    seen = sorted((*pieces[0].box.bounds(TOUCHING / 2), id) for id, pieces in matches.items())
+    touching = []
+    for place, (low, high, id) in enumerate(seen, 1):
+        for other_low, other_high, other in seen[place:]:
+            if other_low[0] >= high[0]:
+                break
+            beside = other_low[1] < high[1] and low[1] < other_high[1]
+            if beside and other_low[2] < high[2] and low[2] < other_high[2]:
+                touching.append((id, other) if id < other else (other, id))
+    for id, other in touching:
+        track = scene.tracks[id]
+        if (count := track.apart.get(other, 0)) < MOST_APART and (
+            track.seen_as == scene.tracks[other].seen_as
+            or similar_size(matches[id][0].box, matches[other][0].box)
+        ):
+            living = {each: times for each, times in track.apart.items() if each in scene.tracks}
+            scene.revise(id, apart=living | {other: count + 1})
 
 
 def merge_if_covered(
@@ -75,10 +78,13 @@ def merge_if_enclosed(scene: SceneMap, track: Track, time: float, settings: Fusi
 
     Such parts of one thing may never show in one frame: its two sides, or its top and a far leg.
     """
+    kind = track.seen_as
+    if len(scene.by_kind["present", kind]) + len(scene.by_kind["candidate", kind]) < 2:
+        return
     for other in scene.tracks_within(track.box, ENCLOSING_MARGIN) if track.box else ():
         if (
             other.id != track.id
-            and other.seen_as == track.seen_as
+            and other.seen_as == kind
             and not kept_apart(track, other)
             and nested(scene, track, other)
         ):

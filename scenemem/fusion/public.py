@@ -1,5 +1,6 @@
 """The map's records as users see them: graph nodes with properties, and `SceneObject`s."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,7 @@ def node_label(node: Node) -> NodeLabel:
 def node_properties(node: Node) -> dict[str, Any]:
     """Every property that the library owns on this kind of node, None where it is unset."""
     if isinstance(node, Track):
-        return _track_properties(node)
+        return dict(zip(TRACK_KEYS, track_values(node), strict=True))
     if isinstance(node, Surface):
         return {"category": node.category, **box_properties(node.box)}
     if isinstance(node, Region):
@@ -55,39 +56,45 @@ def node_properties(node: Node) -> dict[str, Any]:
 
 
 def box_properties(box: Box | None) -> dict[str, Any]:
-    if box is None:
-        return dict.fromkeys(BOX_KEYS)
-    return dict(zip(BOX_KEYS, map(float, (*box.center, *box.size, box.yaw)), strict=True))
+    return dict(zip(BOX_KEYS, _box_values(box), strict=True))
+
+
+def _box_values(box: Box | None) -> Iterable[float | None]:
+    return (None,) * len(BOX_KEYS) if box is None else map(float, (*box.center, *box.size, box.yaw))
 
 
 def _place(prefix: str, place: Vector | None) -> dict[str, Any]:
     return dict(zip((prefix + axis for axis in "xyz"), place or (None,) * 3, strict=True))
 
 
-def _track_properties(track: Track) -> dict[str, Any]:
-    relation, anchor = track.last_place or (None, None)
-    return {
-        "category": track.category,
-        "label": track.label,
-        "confidence": track.confidence,
-        "vote_labels": list(track.votes),
-        "vote_scores": list(track.votes.values()),
-        **box_properties(track.box),
-        "observations": track.observations,
-        "views": track.views,
-        "first_seen": track.first_seen,
-        "last_seen": track.last_seen,
-        "pinned": track.pinned,
-        "keyframe": track.keyframe,
-        "seen_inside": track.seen_inside or None,
-        "merged_into": track.merged_into,
-        "last_relation": relation,
-        "last_anchor": anchor,
-        "embedding": np.frombuffer(track.embedding, np.float32).tolist() if track.embedding else None,
-    }
+TRACK_KEYS = (
+    *("category", "label", "confidence", "vote_labels", "vote_scores", *BOX_KEYS, "observations", "views"),
+    *("first_seen", "last_seen", "pinned", "keyframe", "seen_inside", "merged_into"),
+    *("last_relation", "last_anchor", "embedding"),
+)
+RESERVED_KEYS = frozenset({"id", "scene", *TRACK_KEYS})
 
 
-RESERVED_KEYS = frozenset({"id", "scene", *_track_properties(Track(0, "present", {"": 1.0}, "", None, 0, 0))})
+def track_values(track: Track) -> list[Any]:
+    """In the order of `TRACK_KEYS`."""
+    return [
+        track.category,
+        track.label,
+        track.confidence,
+        list(track.votes),
+        list(track.votes.values()),
+        *_box_values(track.box),
+        track.observations,
+        track.views,
+        track.first_seen,
+        track.last_seen,
+        track.pinned,
+        track.keyframe,
+        track.seen_inside or None,
+        track.merged_into,
+        *(track.last_place or (None, None)),
+        np.frombuffer(track.embedding, np.float32).tolist() if track.embedding else None,
+    ]
 
 
 def scene_object(scene: SceneMap, track: Track) -> SceneObject:

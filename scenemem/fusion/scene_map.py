@@ -1,7 +1,7 @@
 """The in-process map: tables of records, their indexes, and a log from which changes are stored or undone."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,6 +18,8 @@ from scenemem.spatial.rooms import Region
 from scenemem.spatial.tiles import Tile
 
 Node = Track | Surface | Keyframe | Event | Region
+Filing = tuple[str, str, str, int | None, tuple[str, ...]]
+"""What a track is indexed by: status, category, kind, room and source ids."""
 Waypoint = tuple[float, bytes]
 """A frame's timestamp and the top three rows of its pose, as float64."""
 
@@ -86,6 +88,7 @@ class SceneMap:
 
     def begin(self) -> Log:
         self.log = Log(self.revision, self.header, self.trail, len(self.trail))
+        self._bodies: dict[int, Body | None] = {}  # relation rules ask for each one many times
         return self.log
 
     def undo(self, log: Log) -> None:
@@ -158,6 +161,7 @@ class SceneMap:
         return self.clouds.get(id, {}).get(category or self.tracks[id].category, EMPTY)
 
     def edit_cloud(self, id: int, category: str, edit: CloudEdit | None) -> None:
+        self._bodies.pop(id, None)
         before = self.clouds.get(id)
         self.log.clouds.setdefault(id, before)
         self.log.cloud_edits.append((id, category, edit))
@@ -217,6 +221,11 @@ class SceneMap:
     # The view that relation rules have (`SceneView`).
 
     def body(self, id: int) -> Body | None:
+        if id not in self._bodies:
+            self._bodies[id] = self._body(id)
+        return self._bodies[id]
+
+    def _body(self, id: int) -> Body | None:
         track = self.tracks.get(id)
         if track is None:
             surface = self.surfaces.get(id)
@@ -240,6 +249,7 @@ class SceneMap:
         if before is None and node is None:
             return
         self.log.nodes.setdefault(id, before)
+        self._bodies.pop(id, None)
         kind = type(node or before)
         _assign(self._tables[kind], id, node)
         if kind is Track:
@@ -258,29 +268,25 @@ class SceneMap:
             self.unsettled.add(id)
         else:
             self.unsettled.discard(id)
-        if before is not None and before.room is not None:
-            self.in_room[before.room].discard(id)
-        if track is not None and track.room is not None:
-            self.in_room[track.room].add(id)
-        if before is not None:
-            if (
-                track is not None
-                and (before.status, before.box, before.source_ids)
-                == (track.status, track.box, track.source_ids)
-                and (before.category, before.seen_as) == (track.category, track.seen_as)
-            ):
-                return
-            self.by_category[before.status, before.category].discard(id)
-            self.by_kind[before.status, before.seen_as].discard(id)
-            for source_id in before.source_ids:
-                self.by_source_id[source_id].discard(id)
-        if track is not None:
-            self.by_category[track.status, track.category].add(id)
-            self.by_kind[track.status, track.seen_as].add(id)
-            for source_id in track.source_ids:
-                self.by_source_id[source_id].add(id)
-        box = track.box if track is not None and track.status in ("present", "candidate") else None
-        self._track_index.put(id, box.bounds() if box else None)
+        old, new = _filing(before), _filing(track)
+        if old != new:
+            for index, key in self._shelves(old):
+                index[key].discard(id)
+            for index, key in self._shelves(new):
+                index[key].add(id)
+        if old != new or (before and track and before.box is not track.box):
+            box = track.box if track is not None and track.status in ("present", "candidate") else None
+            self._track_index.put(id, box.bounds() if box else None)
+
+    def _shelves(self, filing: Filing | None) -> Iterator[tuple[defaultdict[Any, set[int]], Any]]:
+        if filing is not None:
+            status, category, kind, room, source_ids = filing
+            yield self.by_category, (status, category)
+            yield self.by_kind, (status, kind)
+            if room is not None:
+                yield self.in_room, room
+            for source_id in source_ids:
+                yield self.by_source_id, source_id
 
     def _index_event(self, id: int, before: Event | None, event: Event | None) -> None:
         if before is not None:
@@ -290,6 +296,13 @@ class SceneMap:
             self.events_of[event.object_id].add(id)
             if event.kind in ("gone", "moved") and event.before:
                 self._departure_index.put(id, (event.before, event.before))
+
+
+def _filing(track: Track | None) -> Filing | None:
+    if track is None:
+        return None
+    category = track.category
+    return track.status, category, track.seen_as if track.pinned else category, track.room, track.source_ids
 
 
 def _assign(table: dict, key: Any, value: Any) -> None:

@@ -80,15 +80,19 @@ def look(frame: Frame, detections: Detections | None, settings: FusionSettings) 
             f"the camera is at {position}, more than {FURTHEST_PLACE:,.0f} m from the origin; "
             "poses must be in metres, about a nearby origin"
         )
-    segments, owners = segment_image(frame, detections)
-    lifted = lift(frame, segments, len(owners), rim=settings.rim, max_range=settings.max_range)
+    frame.depth.max()  # one pass brings it into the cache for less than the scattered reads that follow
+    painted = segment_image(frame, detections)
+    lifted = lift(frame, painted, rim=settings.rim, max_range=settings.max_range)
+    segments, owners = painted.image, painted.owners
     sightings = {}
     if detections:
         pixels, distances, bounds = lifted.pixels.tolist(), lifted.distances.tolist(), lifted.bounds.tolist()
         for index, (segment, score) in enumerate(zip(owners, detections.scores.tolist(), strict=True)):
             names = {detections.categories[index], detections.categories[segment]}
             if names & STRUCTURE_CATEGORIES and segment == index:
-                segments[segments == index] = -1
+                left, top, right, bottom = painted.windows[index].tolist()
+                window = segments[top : bottom + 1, left : right + 1]
+                window[window == index] = -1
             if not pixels[segment] or names & STRUCTURE_CATEGORIES or names & settings.transient:
                 continue
             x0, y0, z0, x1, y1, z1 = bounds[segment]

@@ -8,7 +8,14 @@ from msgspec.structs import replace
 
 from scenemem.fusion import journal, rooms
 from scenemem.fusion.edits import forget, pin, place
-from scenemem.fusion.public import BOX_KEYS, RESERVED_KEYS, node_label, node_properties
+from scenemem.fusion.public import (
+    BOX_KEYS,
+    RESERVED_KEYS,
+    TRACK_KEYS,
+    node_label,
+    node_properties,
+    track_values,
+)
 from scenemem.fusion.records import Header, Track
 from scenemem.fusion.scene_map import Node, SceneMap
 from scenemem.model.categories import normalize_category
@@ -133,9 +140,9 @@ def adopt_edits(scene: SceneMap, stored: StoredScene, time: float) -> None:
         ):
             rooms.rename(scene, region.id, category)
         if track := scene.tracks.get(node.id):
-            own = {key: node.properties.get(key) for key in RESERVED_KEYS - {"id", "scene"}}
-            if own != node_properties(track):
-                _adopt(scene, track, own, time)
+            own = list(map(node.properties.get, TRACK_KEYS))
+            if own != track_values(track):
+                _adopt(scene, track, dict(zip(TRACK_KEYS, own, strict=True)), time)
 
 
 def _adopt(scene: SceneMap, track: Track, stored: Mapping[str, Any], time: float) -> None:
@@ -188,7 +195,11 @@ def _node_change(
     label, extras = node_label(node), scene.extras.get(id, {})
     if before is None:
         return NodeChange(Operation.ADD, id, label, _differences({}, {**extras, **node_properties(node)}))
-    properties = _differences(scene.log.stored.get(id) or node_properties(before), node_properties(node))
+    if isinstance(before, Track) and isinstance(node, Track) and id not in scene.log.stored:
+        rows = zip(TRACK_KEYS, track_values(before), track_values(node), strict=True)
+        properties = {key: new for key, old, new in rows if old != new}
+    else:
+        properties = _differences(scene.log.stored.get(id) or node_properties(before), node_properties(node))
     if id in scene.log.extras:
         properties |= _differences(extras_before or {}, extras)
     previous_label = node_label(before)

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from scenemem.model import converters, thor
 from scenemem.model.arrays import Array, finite, numeric
 from scenemem.model.categories import normalize_category
 from scenemem.model.converters import MAX_DETECTIONS, Names
+from scenemem.model.cutouts import Cutouts, cut_out
 from scenemem.model.errors import InputError
 
 
@@ -29,7 +31,7 @@ class Detections:
         embeddings: (N, D) appearance vectors.
     """
 
-    masks: Array | None
+    cutouts: Cutouts | None
     labels: tuple[str, ...]
     categories: tuple[str, ...]
     scores: Array
@@ -59,7 +61,7 @@ class Detections:
             raise InputError("detections need masks or boxes")
         categories = tuple(map(normalize_category, labels))
         vars(self).update(
-            masks=None if masks is None else _masks(masks, count),
+            cutouts=None if masks is None else _masks(masks, count),
             labels=tuple(map(str, labels)),
             categories=categories,
             scores=np.ones(count) if scores is None else _scores(scores, count),
@@ -70,6 +72,11 @@ class Detections:
             else frozenset(map(normalize_category, _listed("vocabulary", vocabulary))).union(categories),
             embeddings=None if embeddings is None else _embeddings(embeddings, count),
         )
+
+    @cached_property
+    def masks(self) -> Array | None:
+        """(N, H, W) booleans, read-only; None where there are only boxes."""
+        return None if self.cutouts is None else self.cutouts.whole()
 
     @classmethod
     def from_boxes(
@@ -156,7 +163,7 @@ def _same_count(name: str, given: int, count: int) -> None:
         raise InputError(f"there are {count} labels but {given} {name}")
 
 
-def _masks(masks: ArrayLike, count: int) -> Array | None:
+def _masks(masks: ArrayLike, count: int) -> Cutouts | None:
     array = numeric("masks", masks)
     if array.ndim == 4 and array.shape[1] == 1:
         array = array[:, 0]
@@ -168,9 +175,8 @@ def _masks(masks: ArrayLike, count: int) -> Array | None:
     if array.dtype.kind == "f":
         if not (array.min() >= 0 and (array.max() <= 1 or np.isin(array, (0, 255)).all())):
             raise InputError("float masks must be probabilities from 0 to 1; threshold logits first")
-        return np.ascontiguousarray(array > 0.5)
-    # A copy, since a camera loop may refill its buffer while earlier frames wait their turn.
-    return np.array(array, dtype=bool, order="C")
+        array = array > 0.5
+    return cut_out(array)  # a copy, since a camera loop may refill its buffer while frames wait their turn
 
 
 def _scores(scores: ArrayLike, count: int) -> Array:

@@ -148,7 +148,9 @@ def _metres(depth: ArrayLike, scale: float | None) -> Array:
         metres[raw == 0xFFFF] = 0  # saturated
     if scale is not None:
         metres /= np.float32(scale)
-    metres[~np.isfinite(metres)] = 0
+    clean = metres.min() >= 0 and metres.max() < math.inf
+    if not clean:
+        metres[~np.isfinite(metres)] = 0
 
     sample = metres[:: max(1, len(metres) // 24), :: max(1, metres.shape[1] // 32)]
     readings = sample[sample != 0]
@@ -161,7 +163,8 @@ def _metres(depth: ArrayLike, scale: float | None) -> Array:
             f"depth has a median of {median:g} m, so it is not in metres: "
             "depth_scale must be its units in a metre (1000 for millimetres)"
         )
-    metres[metres < 0] = 0  # some drivers mark holes with -1
+    if not clean:
+        metres[metres < 0] = 0  # some drivers mark holes with -1
     return metres
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from scenemem.model.arrays import Array
 from scenemem.model.frame import Frame
 from scenemem.model.jit import kernel
+from scenemem.perception.segments import Segments
 
 SAMPLES = 600  # about how many points stand for one segment, however large
 RIM_SLOPE = 2.5  # steepest depth change, in pixel widths a pixel, at which a rim is still the same surface
@@ -35,10 +36,10 @@ class Lifted(NamedTuple):
         return self.points[self.starts[index] : self.starts[index + 1]]
 
 
-def lift(frame: Frame, segments: Array, count: int, *, rim: int, max_range: float) -> Lifted:
-    """Sample `count` segments. With a `rim` of 0 pixels, masks are taken at their word."""
-    areas, windows = np.zeros(count, np.int64), np.zeros((count, 4), np.int64)
-    _measure(segments, areas, windows)
+def lift(frame: Frame, segments: Segments, *, rim: int, max_range: float) -> Lifted:
+    """With a `rim` of 0 pixels, masks are taken at their word."""
+    image, _, areas, windows = segments
+    count = len(areas)
     lifted = Lifted(
         np.empty((count * 2 * SAMPLES, 3), np.float32),
         np.zeros(count + 1, np.int64),
@@ -47,7 +48,7 @@ def lift(frame: Frame, segments: Array, count: int, *, rim: int, max_range: floa
         np.zeros(count),
         np.zeros(count),
     )
-    width = max(segments.shape)
+    width = max(image.shape)
     rim = min(max(rim, round(rim * width / 640)), math.ceil(width / 80))
     camera = np.empty((2 * SAMPLES, 3))
     bins = np.empty(DEPTH_BINS, np.int64)
@@ -56,7 +57,7 @@ def lift(frame: Frame, segments: Array, count: int, *, rim: int, max_range: floa
         found = tried = core = 0
         if area:
             found, tried, core = _sample(
-                frame.depth, segments, index, windows, stride, rim, frame.intrinsics, max_range, camera
+                frame.depth, image, index, windows, stride, rim, frame.intrinsics, max_range, camera
             )
         if rim and found:
             found = _keep_main_depths(camera, found, stride / frame.intrinsics[0, 0], bins)
@@ -66,33 +67,6 @@ def lift(frame: Frame, segments: Array, count: int, *, rim: int, max_range: floa
             camera, found, frame.pose, index, lifted.points, lifted.starts, lifted.bounds, lifted.distances
         )
     return lifted
-
-
-@kernel
-def _measure(segments: Array, areas: Array, windows: Array) -> None:
-    """Pixel counts, and windows as first column, first row, last column, last row."""
-    height, width = segments.shape
-    for v in range(height):
-        line = segments[v]
-        u = 0
-        while u < width:
-            index, start = line[u], u
-            while u + 16 <= width:
-                differs = 0
-                for step in range(16):
-                    differs |= line[np.uint64(u + step)] ^ index
-                if differs:
-                    break
-                u += 16
-            while u < width and line[u] == index:
-                u += 1
-            if index >= 0:
-                if areas[index] == 0:
-                    windows[index, 0], windows[index, 1] = start, v
-                windows[index, 0] = min(windows[index, 0], start)
-                windows[index, 2] = max(windows[index, 2], u - 1)
-                windows[index, 3] = v
-                areas[index] += u - start
 
 
 @kernel
@@ -132,6 +106,12 @@ def _inward(depth: Array, segments: Array, u: int, v: int, du: int, dv: int, rim
 
 
 @kernel
+def _stagger(number: int, stride: int) -> int:
+    turns = number * 0.618
+    return int((turns - int(turns)) * stride)
+
+
+@kernel
 def _sample(
     depth: Array,
     segments: Array,
@@ -150,9 +130,9 @@ def _sample(
     found = tried = core = 0
     for row in range((bottom - top) // stride + 1):
         # Staggered both ways, so that thin legs and straight edges are not stepped over.
-        first = left + (row * 0.618 % 1.0) * stride
+        first = left + _stagger(row, stride)
         for column in range((right - left) // stride + 1):
-            u, v = int(first) + column * stride, top + row * stride + int((column * 0.618 % 1.0) * stride)
+            u, v = first + column * stride, top + row * stride + _stagger(column, stride)
             if u > right or v > bottom or segments[v, u] != index or found == len(camera):
                 continue
             tried += 1

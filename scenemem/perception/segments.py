@@ -1,8 +1,11 @@
 """From masks that may overlap to one image in which each depth pixel has at most one owner."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from scenemem.model.arrays import Array
+from scenemem.model.cutouts import Cutouts, cut_out
 from scenemem.model.detections import Detections
 from scenemem.model.errors import InputError
 from scenemem.model.frame import Frame
@@ -12,79 +15,76 @@ from scenemem.model.jit import kernel
 TWIN_OVERLAP = 0.75
 
 
-def segment_image(frame: Frame, detections: Detections | None) -> tuple[Array, list[int]]:
-    """(H, W) int16 detection indices, -1 for none; and for each detection the one whose pixels stand for it.
+class Segments(NamedTuple):
+    """`image` is (H, W) int16 detection indices, -1 for none. The rest have a row for each detection.
 
-    The smaller mask wins a shared pixel, so that a cup is cut out of its table's mask. Of twins, the one with
-    the higher score keeps the pixels.
+    `owners` says whose pixels stand for it, `areas` how many it has, and `windows` where they lie.
+    """
+
+    image: Array
+    owners: list[int]
+    areas: Array
+    windows: Array
+
+
+def segment_image(frame: Frame, detections: Detections | None) -> Segments:
+    """The smaller mask wins a shared pixel, so that a cup is cut out of its table's mask.
+
+    Of twins, the one with the higher score keeps the pixels.
     """
     if not detections:
-        return np.full(frame.depth.shape, -1, np.int16), []
-    masks, in_color_image = detections.masks, frame.color_intrinsics is not None
+        nothing = np.full(frame.depth.shape, -1, np.int16)
+        return Segments(nothing, [], np.zeros(0, np.int64), np.zeros((0, 4), np.int64))
+    masks, in_color_image = detections.cutouts, frame.color_intrinsics is not None
     if masks is None:
         from scenemem.perception.box_cut import cut_boxes
 
-        masks, in_color_image = cut_boxes(frame, detections), False
+        masks, in_color_image = cut_out(cut_boxes(frame, detections)), False
     expected = frame.color if in_color_image else frame.depth
-    if expected is not None and masks.shape[1:] != expected.shape[:2]:
+    if expected is not None and masks.shape != expected.shape[:2]:
         name = "colour" if in_color_image else "depth"
-        raise InputError(f"masks have shape {masks.shape[1:]} but the {name} image has {expected.shape[:2]}")
+        raise InputError(f"masks have shape {masks.shape} but the {name} image has {expected.shape[:2]}")
 
-    pixels = masks.view(np.uint8)
-    areas, rows = np.zeros(len(masks), np.int64), np.zeros((len(masks), 2), np.int64)
-    _measure(pixels, areas, rows)
-    order = np.argsort(-areas, kind="stable")
-    image, covered = _painted(pixels, order, rows)
-    owners = list(range(len(masks)))
-    for small, large in np.argwhere(covered > TWIN_OVERLAP * areas).tolist():
+    order = np.argsort(-masks.areas, kind="stable").tolist()
+    image, areas, covered = _painted(masks, order)
+    owners = list(range(len(order)))
+    for small, large in zip(*(covered > TWIN_OVERLAP * masks.areas).nonzero(), strict=True):
         twins = (owners[large], owners[small])
         kept = max(twins, key=lambda index: detections.scores[index])
         owners = [kept if owner in twins else owner for owner in owners]
     if len(set(owners)) < len(owners):
-        image, _ = _painted(pixels, order[np.array(owners)[order] == order], rows)
-    if in_color_image:
-        from scenemem.perception.registration import color_pixels
+        image, areas, _ = _painted(masks, [index for index in order if owners[index] == index])
+    if not in_color_image:
+        return Segments(image, owners, areas, masks.windows)
 
-        image = np.append(image, np.int16(-1))[color_pixels(frame, image.shape)]
-    return image, owners
+    from scenemem.perception.registration import color_pixels
 
-
-def _painted(masks: Array, order: Array, rows: Array) -> tuple[Array, Array]:
-    image = np.full(masks.shape[1:], -1, np.int16)
-    covered = np.zeros((len(masks), len(masks)), np.int64)
-    _paint(masks, order, rows, image, covered)
-    return image, covered
+    image = np.append(image, np.int16(-1))[color_pixels(frame, image.shape)]
+    masks = cut_out(image == np.arange(len(owners), dtype=np.int16)[:, None, None])
+    return Segments(image, owners, masks.areas, masks.windows)
 
 
-@kernel
-def _measure(masks: Array, areas: Array, rows: Array) -> None:
-    """Each mask's pixel count, and its first and past-the-last row."""
-    for index in range(masks.shape[0]):
-        for v in range(masks.shape[1]):
-            row = masks[index, v]
-            count = np.int32(0)
-            for u in range(len(row)):
-                count = np.int32(count + row[u])
-            if count:
-                if areas[index] == 0:
-                    rows[index, 0] = v
-                rows[index, 1] = v + 1
-                areas[index] += count
-
-
-@kernel
-def _paint(masks: Array, order: Array, rows: Array, image: Array, covered: Array) -> None:
-    """Paint masks in `order`; `covered[a, b]` counts the pixels that a took from b."""
+def _painted(masks: Cutouts, order: list[int]) -> tuple[Array, Array, Array]:
+    """The image, the pixels that each mask keeps, and at [a, b] those that a took from b."""
+    image, count = np.full(masks.shape, -1, np.int16), len(masks.pieces)
+    areas, covered = np.zeros(count, np.int64), np.zeros((count, count), np.int64)
+    areas[order] = masks.areas[order]
     for index in order:
-        value = np.int16(index)
-        for v in range(rows[index, 0], rows[index, 1]):
-            mask, line = masks[index, v], image[v]
-            taken = np.int16(0)
-            for u in range(len(line)):
-                taken = np.int16(taken | (mask[u] & (line[u] >= 0)))
-            if taken:
-                for u in range(len(line)):
-                    if mask[u] and line[u] >= 0:
-                        covered[index, line[u]] += 1
-            for u in range(len(line)):
-                line[u] = value if mask[u] else line[u]
+        _paint(masks.pieces[index].view(np.uint8), index, masks.windows, image, covered)
+    return image, areas - covered.sum(axis=0), covered
+
+
+@kernel
+def _paint(piece: Array, index: int, windows: Array, image: Array, covered: Array) -> None:
+    value, left, top = np.int16(index), windows[index, 0], windows[index, 1]
+    for v in range(len(piece)):
+        mask, line = piece[v], image[top + v, left:]
+        taken = np.int16(0)
+        for u in range(len(mask)):
+            taken = np.int16(taken | ((mask[u] != 0) & (line[u] >= 0)))
+        if taken:
+            for u in range(len(mask)):
+                if mask[u] and line[u] >= 0:
+                    covered[index, line[u]] += 1
+        for u in range(len(mask)):
+            line[u] = value if mask[u] else line[u]

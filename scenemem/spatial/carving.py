@@ -9,6 +9,7 @@ import math
 from collections.abc import Collection, Mapping
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from scenemem.model.arrays import Array
 from scenemem.model.frame import Frame
@@ -149,25 +150,30 @@ def _mark_free(
             if low > high:
                 continue
             row, column, j, i = y // SIDE, x // SIDE, y % SIDE, x % SIDE
-            for z in range(math.ceil(low), int(high) + 1):
-                slab, bit = z // LAYERS, 1 << z % LAYERS
-                if window[slab, row, column, 0, j, i] & bit:
-                    continue
-                along = c + z * dc
-                if along < CELL or along > RANGE:
-                    continue
-                u = min(max(int((a + z * da) / along), 0), width - 1)
-                v = min(max(int((b + z * db) / along), 0), height - 1)
-                reading = depth[v, u] if depth[v, u] > 0 else depth[v, max(u - 1, 0)]
-                slack = SLACK + SLACK_GROWTH * along * along
-                if reading < along + slack + CELL / 2:
-                    continue
-                solid = window[slab, row, column, 1, j, i] & bit
-                if solid and not _seen_through(depth, lens, pose, dx, dy, dz + z * LAYER, 2 * slack):
-                    continue
-                window[slab, row, column, 0, j, i] |= bit
-                window[slab, row, column, 1, j, i] &= ~bit
-                counts[slab, row, column, FLIPPED if solid else UNCOVERED] += 1
+            first, last = math.ceil(low), int(high)
+            for slab in range(first // LAYERS, last // LAYERS + 1):
+                base = slab * LAYERS
+                start, end = max(first - base, 0), min(last - base, LAYERS - 1)
+                was_solid, freed = window[slab, row, column, 1, j, i], 0
+                unsure = ~window[slab, row, column, 0, j, i] & (-1 << start) & ~(-2 << end)
+                while unsure:
+                    bit, z = unsure & -unsure, base + trailing_zeros(unsure)
+                    unsure ^= bit
+                    along = c + z * dc
+                    if along < CELL or along > RANGE:
+                        continue
+                    u = min(max(int((a + z * da) / along), 0), width - 1)
+                    v = min(max(int((b + z * db) / along), 0), height - 1)
+                    reading = depth[v, u] if depth[v, u] > 0 else depth[v, max(u - 1, 0)]
+                    slack = SLACK + SLACK_GROWTH * along * along
+                    if reading < along + slack + CELL / 2:
+                        continue
+                    solid = was_solid & bit
+                    if not solid or _seen_through(depth, lens, pose, dx, dy, dz + z * LAYER, 2 * slack):
+                        freed |= bit
+                        counts[slab, row, column, FLIPPED if solid else UNCOVERED] += 1
+                window[slab, row, column, 0, j, i] |= freed
+                window[slab, row, column, 1, j, i] &= ~freed
 
 
 @kernel
