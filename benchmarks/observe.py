@@ -13,8 +13,9 @@ import platform
 import secrets
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -62,7 +63,9 @@ def with_structure(view: View, frame: sm.Frame, found: sm.Detections) -> tuple[s
     return frame, sm.Detections(masks, [*found.labels, *extra], [*found.scores, *[0.9] * len(extra)])
 
 
-def one_by_one(memory: sm.SceneMemory | Baseline, items: Items) -> Sequence[float]:
+def one_by_one(
+    memory: sm.SceneMemory | Baseline, items: Iterable[tuple[sm.Frame, sm.Detections]]
+) -> Sequence[float]:
     clock = [time.perf_counter()]
     for frame, detections in items:
         memory.observe(frame, detections)
@@ -71,10 +74,22 @@ def one_by_one(memory: sm.SceneMemory | Baseline, items: Items) -> Sequence[floa
 
 
 def all_at_once(memory: sm.SceneMemory, items: Items) -> Sequence[float]:
-    """The time from one commit to the next. The stages overlap, so read its mean."""
-    clock = [time.perf_counter()]
-    memory.observe_all(items, on_frame=lambda _: clock.append(time.perf_counter()))
-    return np.diff(clock).tolist()
+    """How long the source waits after each frame; the last waits for all commits. Read its mean."""
+    clock = []
+
+    def source() -> Iterator[tuple[sm.Frame, sm.Detections]]:
+        for item in items:
+            clock.append(time.perf_counter())
+            yield item
+
+    memory.observe_all(source())
+    return np.diff([*clock, time.perf_counter()]).tolist()
+
+
+def from_arrays(memory: sm.SceneMemory, items: Items) -> Sequence[float]:
+    """Checking the arrays and cropping the masks count too."""
+    arrays = [(frame, list(found.masks), found.labels, found.scores) for frame, found in items]
+    return one_by_one(memory, ((replace(frame), sm.Detections(*found)) for frame, *found in arrays))
 
 
 def in_new_scene(timer: Callable, location: str | Path, auth: object, items: Items) -> Sequence[float]:
@@ -97,6 +112,7 @@ def contestants(scratch: Path, neo4j: bool, stack: ExitStack) -> dict[str, Conte
     entries: dict[str, Contestant] = {
         "baseline": lambda items: one_by_one(Baseline(), items),
         "fusion alone": partial(in_new_scene, one_by_one, ":memory:", None),
+        "fusion, from raw arrays": partial(in_new_scene, from_arrays, ":memory:", None),
     }
     for name, store in stores.items():
         entries[f"observe, {name}"] = partial(in_new_scene, one_by_one, *store)
@@ -125,7 +141,7 @@ def measure(
     for index in range(rooms):
         typer.echo(f"room {index + 1} of {rooms}", err=True)
         items = render(index, frames, noise, structure)
-        masks += [len(detections) for _, detections in items]
+        masks += [len(found.masks) for _, found in items]  # makes the whole masks that the baseline reads
         for name, contestant in entries.items():
             seconds[name] += contestant(items)
     return {

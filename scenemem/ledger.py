@@ -1,16 +1,17 @@
 """Keeps the in-process map and the database in step."""
 
 import os
+import secrets
 import threading
 import time
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from scenemem.fusion import transaction
 from scenemem.fusion.linking import relink
@@ -21,12 +22,14 @@ from scenemem.model.errors import StoreError
 from scenemem.model.protocols import Relator
 from scenemem.store import interrupts
 from scenemem.store.bolt import BoltStore, StaleRevision
+from scenemem.store.groups import MOST_IN_GROUP, Group
 from scenemem.store.receipts import Receipts
 
 Change = Callable[[SceneMap], Iterable[int | None] | None]
 """Edits the map and may return object ids. It runs again if another writer commits first."""
 
 WARY_COMMITS = 64  # after meeting another writer, so many are decided under the scene's lock
+MOST_PENDING = 2 * MOST_IN_GROUP  # one group gathers while another commits
 
 T = TypeVar("T")
 
@@ -34,14 +37,28 @@ _ledgers: "weakref.WeakSet[Ledger]" = weakref.WeakSet()
 
 
 @dataclass
-class Pending:
-    """A transaction on its way to the database. `changes` is final once the ledger has settled it."""
+class Stream:
+    """One caller's run of transactions. Any thread may settle them, and leaves the outcome here."""
+
+    landed: deque[ChangeSet] = field(default_factory=deque)
+    error: BaseException | None = None
+
+    def outcomes(self) -> Iterator[ChangeSet]:
+        error = self.error  # nothing lands after it
+        while self.landed:
+            yield self.landed.popleft()
+        if error is not None:
+            raise error
+
+
+class Pending(NamedTuple):
+    """A transaction that the map has, on its way to the database."""
 
     change: Change
     changes: ChangeSet
-    log: Log | None = None
-    commit: Future[None] | None = None
-    error: BaseException | None = None  # for the thread that submitted it, whichever thread settles it
+    log: Log
+    group: Group
+    stream: Stream
 
 
 class Ledger:
@@ -52,7 +69,7 @@ class Ledger:
         self.lock = threading.RLock()
         self._relator = relator
         self._map = SceneMap() if store is None else None
-        self._pending: Pending | None = None
+        self._pending: deque[Pending] = deque()
         self._committer = _commit_thread()
         self._receipts = Receipts()
         self._wary = 0  # commits
@@ -86,52 +103,44 @@ class Ledger:
             raise
 
     def run_all(self, changes: Iterable[Change], on_commit: Callable[[ChangeSet], object] | None) -> int:
-        """Decide each transaction while the one before it commits. Returns their number."""
+        """Decide transactions while those before them commit. Returns their number."""
         unreported: deque[Change] = deque()
-        count, last = 0, None
+        count, stream = 0, Stream()
 
-        def report(pending: Pending | None) -> None:
-            if pending is not None:
-                if pending.error is not None:
-                    raise pending.error
-                if on_commit is not None:
-                    on_commit(pending.changes)
-                unreported.popleft()
+        def committed() -> Iterator[ChangeSet]:
+            try:
+                for change in changes:
+                    unreported.append(change)
+                    self._submit(change, stream)
+                    yield from stream.outcomes()
+            except Exception:
+                self.settle()
+                yield from stream.outcomes()
+                raise
+            self.settle()
+            yield from stream.outcomes()
 
         try:
-            for change in changes:
-                unreported.append(change)
-                earlier, last = last, self._submit(change, last)
+            for each in committed():
+                if on_commit is not None:
+                    on_commit(each)
+                unreported.popleft()
                 count += 1
-                report(earlier)
-            self.settle()
-            report(last)
-        except BaseException as error:
+        except BaseException:
             try:
                 self.settle()
             finally:
                 self._receipts.doubt(unreported)
-            if last and last.error and isinstance(error, Exception) and error is not last.error:
-                raise last.error from error  # the frames before an error count as kept, and this one is not
             raise
         return count
 
     def settle(self) -> None:
-        """Wait for the transaction in flight, and make it again if another writer came first."""
+        """Wait for the transactions in flight."""
         with self.lock:
-            if self._pending is None:
-                return
-            with self._step():
-                pending, self._pending = self._pending, None
-                assert pending.log is not None and pending.commit is not None
-                try:
-                    if not self._landed(pending.log, pending.commit.result):
-                        pending.changes = self._transact(pending.change)
-                except Exception as error:
-                    pending.error = error
-                except BaseException:
-                    pending.error = StoreError("the commit was interrupted, and may have landed")
-                    raise
+            if self._pending:
+                with self._step():
+                    self._pending[-1].group.close()
+                    self._collect(leaving=0)
 
     def attach(self, store: BoltStore) -> None:
         """Give a map that had no database an empty one."""
@@ -175,10 +184,10 @@ class Ledger:
 
     def after_fork(self) -> None:
         """A child has none of its parent's other threads, and leaves their work to the parent."""
-        midway = not self.lock.acquire(blocking=False) or self._pending is not None
+        midway = not self.lock.acquire(blocking=False) or bool(self._pending)
         if midway and self.store is not None:
             self._map = None
-        self.lock, self._pending, self._committer = threading.RLock(), None, _commit_thread()
+        self.lock, self._pending, self._committer = threading.RLock(), deque(), _commit_thread()
 
     def loaded(self) -> SceneMap:
         """The map as this process last knew it."""
@@ -197,23 +206,54 @@ class Ledger:
                 self._map = None
         return self._map
 
-    def _submit(self, change: Change, after: Pending | None) -> Pending:
-        """The transaction before it is settled when this returns. If `after` failed, nothing is sent."""
+    def _submit(self, change: Change, stream: Stream) -> None:
+        """Nothing is sent once the stream has failed."""
         with self._step():
-            if after and after.error:
-                raise after.error
-            if self.store is not None and not self._wary and not self._receipts.claim(change):
-                log, changes = self._decide(scene := self.loaded(), change)
-                if not (self._pending and self._pending.commit and self._pending.commit.exception()):
-                    commit_id = self._receipts.issue(change, changes)
-                    commit = self._committer.submit(self.store.commit, changes, commit_id=commit_id)
-                    self._pending = Pending(change, changes, log, commit)
-                    return self._pending
-                scene.undo(log)
-            self.settle()
-            if after and after.error:
-                raise after.error
-            return Pending(change, self._transact(change))
+            self._collect(leaving=MOST_PENDING - 1)
+            if self.store is None or self._wary or self._receipts.claim(change):
+                self.settle()
+                if stream.error is None:
+                    stream.landed.append(self._transact(change))
+            elif stream.error is None:
+                log, changes = self._decide(self.loaded(), change)
+                if group := self._pending[-1].group if self._pending else None:
+                    self._receipts.issue(change, changes, group.id)
+                if not (group and group.admit(changes)):
+                    group = Group(self.store, after=group)
+                    self._receipts.issue(change, changes, group.id)
+                    group.start(changes, self._committer)
+                self._pending.append(Pending(change, changes, log, group, stream))
+
+    def _collect(self, *, leaving: int) -> None:
+        """Hand on the transactions that have ended, and wait until few enough are left."""
+        while self._pending and (len(self._pending) > leaving or self._pending[0].group.commit.done()):
+            if error := self._pending[0].group.commit.exception():
+                self._recover(error)
+            else:
+                first = self._pending.popleft()
+                first.stream.landed.append(first.changes)
+
+    def _recover(self, error: BaseException) -> None:
+        """None of those in flight has landed. If another writer came first, make them again."""
+        assert self._map is not None
+        failed = list(self._pending)
+        failed[-1].group.close()
+        for each in reversed(failed):
+            self._map.undo(each.log)
+        self._pending.clear()
+        if stale := isinstance(error, StaleRevision):
+            self._wary = WARY_COMMITS
+        for each in failed:
+            try:
+                if not stale:
+                    each.stream.error = error
+                elif each.stream.error is None:
+                    each.stream.landed.append(self._transact(each.change))
+            except Exception as later:
+                each.stream.error = later
+            except BaseException:
+                _interrupted(failed)
+                raise
 
     def _transact(self, change: Change) -> ChangeSet:
         """A lone writer decides, then locks. Among others it could lose for ever, so it locks first."""
@@ -233,7 +273,8 @@ class Ledger:
     def _attempt(self, change: Change) -> ChangeSet | None:
         assert self.store is not None
         log, changes = self._decide(self.loaded(), change)
-        commit = partial(self.store.commit, changes, commit_id=self._receipts.issue(change, changes))
+        self._receipts.issue(change, changes, commit_id := secrets.token_hex(8))
+        commit = partial(self.store.commit, changes, commit_id=commit_id)
         return changes if self._landed(log, commit) else None
 
     @contextmanager
@@ -245,9 +286,8 @@ class Ledger:
             except BaseException as error:
                 if not isinstance(error, Exception) and self.store is not None:
                     self._map = None
-                    if self._pending is not None:
-                        self._pending.error = StoreError("the commit was interrupted, and may have landed")
-                        self._pending = None
+                    _interrupted(self._pending)
+                    self._pending.clear()
                 raise
 
     @contextmanager
@@ -283,6 +323,12 @@ class Ledger:
             self._map = None  # interrupted: only the database knows how it ended
             raise
         return True
+
+
+def _interrupted(pending: Iterable[Pending]) -> None:
+    for each in pending:
+        each.group.close()
+        each.stream.error = StoreError("the commit was interrupted, and may have landed")
 
 
 def _commit_thread() -> ThreadPoolExecutor:

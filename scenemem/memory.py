@@ -136,7 +136,7 @@ class SceneMemory:
         bookmark: str | None = None,
         on_frame: Callable[[ChangeSet], object] | None = None,
     ) -> int:
-        """Fuse each frame while the one before it commits; return their number once all are stored.
+        """Fuse frames while earlier ones commit; return their number once all are stored.
 
         `on_frame` gets each frame's changes after its commit. On an error, the frames before it are kept.
         """

@@ -114,7 +114,7 @@ def test_a_forked_child_writes_while_its_parent_is_midway(memory):
 
     def items():
         yield from [item] * 2
-        memory._ledger._pending.commit.result()  # no socket is in use, but the frame is not settled
+        memory._ledger._pending[-1].group.commit.result()  # no socket is in use, but the frame is not settled
         child.start()
         yield item
 

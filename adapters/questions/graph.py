@@ -12,6 +12,7 @@ from scenemem.model.box import Box
 from scenemem.model.categories import STRUCTURE_CATEGORIES
 from scenemem.model.graph import SceneObject, Status
 from scenemem.model.protocols import Body
+from scenemem.model.squares import squares_about
 from scenemem.relations.shape import Shape
 
 Row = dict[str, Any]
@@ -104,6 +105,18 @@ class Graph:
         if structure:
             found += self.items("structure_of_category", categories=structure)
         return distinct(found)
+
+    def in_reach(self, x: float, y: float, radius: float, *, aside: bool = False) -> list[Item]:
+        """At least the objects that come within `radius` of a place."""
+        squares = squares_about(x, y, radius)
+        if squares is None:
+            return [item for item in self.items("all_objects", aside=aside) if item.placed]
+        return self.items("objects_in_reach", aside=aside, squares=squares, x=x, y=y, radius=radius)
+
+    def events(self, kinds: Sequence[str], since: float, categories: Sequence[str] | None) -> list[Row]:
+        if categories is None:
+            return self.rows("events", kinds=kinds, since=since)
+        return self.rows("events_of_category", kinds=kinds, since=since, categories=sorted(set(categories)))
 
     def absent(self, categories: Sequence[str] | None, *, aside: bool = True) -> list[Item]:
         found = []

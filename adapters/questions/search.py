@@ -253,7 +253,7 @@ class Search:
         west, east = min(p.shape.west for p in places), max(p.shape.east for p in places)
         south, north = min(p.shape.south for p in places), max(p.shape.north for p in places)
         radius = max(east - west, north - south) / 2 + reach
-        return self.graph.items("objects_in_reach", x=(west + east) / 2, y=(south + north) / 2, radius=radius)
+        return self.graph.in_reach((west + east) / 2, (south + north) / 2, radius)
 
     def _between(self, condition: Condition, categories: Categories) -> list[Item]:
         sides = [self.placed(self.places(place), self.gaps) for place in condition.places]

@@ -1,5 +1,5 @@
 MATCH (e:Event {scene: $scene})
-WHERE e.kind IN $kinds AND e.time >= $since AND ($categories IS NULL OR e.category IN $categories)
+WHERE e.kind IN $kinds AND e.time >= $since
 RETURN e.kind AS kind, e.object_id AS id, e.category AS category, e.time AS time,
        [e.before_x, e.before_y, e.before_z] AS before, [e.after_x, e.after_y, e.after_z] AS after
 ORDER BY time, e.id

@@ -1,4 +1,4 @@
-UNWIND $rows AS id
-MATCH (n:SceneMem {scene: $scene, id: id})
-REMOVE n:$($previous)
-SET n:$($label)
+UNWIND $rows AS row
+MATCH (n:SceneMem {scene: $scene, id: row.id})
+REMOVE n:$(row.previous)
+SET n:$(row.label)

@@ -1,5 +1,5 @@
 UNWIND $rows AS row
 MATCH (a:SceneMem {scene: $scene, id: row.subject})
-MATCH (a)-[r:$($type)]->(b)
-WHERE b.id = row.room
+MATCH (a)-[r]->(b)
+WHERE type(r) = row.type AND b.id = row.room
 DELETE r

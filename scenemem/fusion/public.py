@@ -11,6 +11,7 @@ from scenemem.fusion.structure import Surface
 from scenemem.model.box import Box, Vector
 from scenemem.model.changes import NodeLabel
 from scenemem.model.graph import SceneObject, Snapshot
+from scenemem.model.squares import square_of
 from scenemem.spatial.rooms import Region
 
 BOX_KEYS = ("x", "y", "z", "size_x", "size_y", "size_z", "yaw")
@@ -70,7 +71,7 @@ def _place(prefix: str, place: Vector | None) -> dict[str, Any]:
 TRACK_KEYS = (
     *("category", "label", "confidence", "vote_labels", "vote_scores", *BOX_KEYS, "observations", "views"),
     *("first_seen", "last_seen", "pinned", "keyframe", "seen_inside", "merged_into"),
-    *("last_relation", "last_anchor", "embedding"),
+    *("last_relation", "last_anchor", "embedding", "grid_square"),
 )
 RESERVED_KEYS = frozenset({"id", "scene", *TRACK_KEYS})
 
@@ -94,6 +95,7 @@ def track_values(track: Track) -> list[Any]:
         track.merged_into,
         *(track.last_place or (None, None)),
         np.frombuffer(track.embedding, np.float32).tolist() if track.embedding else None,
+        track.box and square_of(track.box),
     ]
 
 

@@ -19,8 +19,8 @@ class NodeChange:
     """One node's change. All nodes of a scene share one series of ids.
 
     ADD creates the node. UPDATE, and REPLACE (a new category), set `properties` and leave all others; None
-    unsets one. Either may move the node from `previous_label` to `label`, keeping its edges. REMOVE deletes
-    it with its edges. With `merged_into`, the edges that users gave it go to that node.
+    unsets one. Either may move the node from `previous_label` to `label`, keeping its edges. With
+    `merged_into`, the edges that users gave it go to that node. REMOVE deletes it with its edges.
     """
 
     operation: Operation
@@ -59,9 +59,10 @@ class ChangeSet:
     """One transaction: it takes the scene from `revision - 1` to `revision`.
 
     A node or an ordered pair occurs at most once. `object_ids` has an id, or None, for each detection.
-    The last three fields are the store's: `scene` holds properties to set on the `:Scene` node, `delta`
+    The last four fields are the store's: `scene` holds properties to set on the `:Scene` node, `delta`
     is this revision's entry in the journal of geometry and fusion state, and `folded`, when not None,
-    brings the stored records up to this revision (None deletes a key).
+    brings the stored records up to this revision (None deletes a key). With `earlier_deltas`, it stands
+    for as many revisions before this one too.
     """
 
     revision: int
@@ -73,6 +74,7 @@ class ChangeSet:
     scene: Mapping[str, Any] = field(default_factory=dict, repr=False)
     delta: bytes = field(default=b"", repr=False)
     folded: Mapping[int, bytes | None] | None = field(default=None, repr=False)
+    earlier_deltas: tuple[bytes, ...] = field(default=(), repr=False)
 
     @property
     def objects(self) -> tuple[NodeChange, ...]:

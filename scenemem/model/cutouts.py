@@ -29,7 +29,7 @@ class Cutouts(NamedTuple):
 
 def cut_out(masks: Array) -> Cutouts:
     """Copies what is non-zero in (N, H, W) masks."""
-    masks = np.require(masks, bool, "CW")
+    masks = np.require(masks, bool, ["C", "W"])
     windows, areas = np.empty((len(masks), 4), np.int64), np.zeros(len(masks), np.int64)
     _measure(masks.view(np.uint8), windows, areas, np.empty(masks.shape[2], np.uint8))
     pieces = [

@@ -157,7 +157,7 @@ def _mark_free(
                 was_solid, freed = window[slab, row, column, 1, j, i], 0
                 unsure = ~window[slab, row, column, 0, j, i] & (-1 << start) & ~(-2 << end)
                 while unsure:
-                    bit, z = unsure & -unsure, base + trailing_zeros(unsure)
+                    bit, z = unsure & -unsure, base + trailing_zeros(unsure)  # type: ignore[call-arg]
                     unsure ^= bit
                     along = c + z * dc
                     if along < CELL or along > RANGE:

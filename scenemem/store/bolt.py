@@ -120,7 +120,7 @@ class BoltStore(SceneAccess):
         def attempt(tx: Transaction) -> bool:
             nonlocal attempts
             attempts += 1
-            applied = apply(tx, self.scene, changes, commit_id)
+            applied = apply(tx, self.scene, changes, commit_id, dynamic=self.engine.has_dynamic_names)
             try:
                 if applied:
                     tx.commit()
@@ -132,7 +132,7 @@ class BoltStore(SceneAccess):
 
         # After a lost acknowledgement the second attempt finds the revision taken, perhaps by the first.
         if not (self._write(attempt) or (attempts > 1 and self.has_committed(changes.revision, commit_id))):
-            raise StaleRevision(f"scene {self.scene!r} is no longer at revision {changes.revision - 1}")
+            raise StaleRevision(f"scene {self.scene!r} was changed before revision {changes.revision}")
         self._whole = changes.revision
 
     def has_committed(self, revision: int, commit_id: str) -> bool:

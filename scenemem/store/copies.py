@@ -120,7 +120,9 @@ def additions(dump: Dump, whole: ChangeSet, own_keys: Mapping[int, frozenset[str
     return nodes, edges
 
 
-def overwrite(tx: Transaction, scene: str, changes: ChangeSet, commit_id: str, *, added: Graph) -> bool:
+def overwrite(
+    tx: Transaction, scene: str, changes: ChangeSet, commit_id: str, *, dynamic: bool, added: Graph
+) -> bool:
     """Like `writes.apply`, but whatever the scene held goes first."""
     found = tx.run(statement("writes/raise_revision"), scene=scene).value()
     if not found or found[0]["revision"] != changes.revision:
@@ -131,7 +133,7 @@ def overwrite(tx: Transaction, scene: str, changes: ChangeSet, commit_id: str, *
         while tx.run(statement(f"writes/clear_{kind}"), scene=scene, limit=writes.BATCH_ROWS).value()[0]:
             pass
     elements = {SCENE_ID: tx.run(statement("copies/detach_scene"), scene=scene).value()[0]}
-    if not writes.apply(tx, scene, changes, commit_id):
+    if not writes.apply(tx, scene, changes, commit_id, dynamic=dynamic):
         return False
     _add(tx, scene, elements, *added)
     return True

@@ -10,6 +10,7 @@ import threading
 import weakref
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -51,6 +52,11 @@ class Engine:
         self._lock = threading.RLock()
         self._closed = False
         _engines.add(self)
+
+    @cached_property
+    def has_dynamic_names(self) -> bool:
+        """Labels and types such as `$(row.label)`, which ArcadeDB ignores without a word."""
+        return "ArcadeDB" not in self._driver(True).get_server_info().agent
 
     def session(self, *, write: bool) -> neo4j.Session:
         """Without `write`, the engine refuses to change anything."""
@@ -232,7 +238,9 @@ class LocalEngine(Engine):
 
     def after_fork(self) -> None:
         super().after_fork()
-        self._turns = None
+        if self._turns is not None:
+            self._turns.after_fork()
+            self._turns = None
         if self._lease is not None:
             self._lease.disown()
             self._lease = None

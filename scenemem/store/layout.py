@@ -18,7 +18,10 @@ RELATIONSHIP_TYPES = (
     *("ATTACHED_ON", "INSIDE", NAMED_TYPE),
 )
 ROOM_LINKS = ("IN_ROOM", "OPENS_TO")
-_SCHEMA = ("delta_key", "record_key", "scene_key", "object_by_id", "object_by_category")
+_SCHEMA = (
+    *("delta_key", "record_key", "scene_key"),
+    *("object_by_id", "object_by_category", "object_by_square", "event_by_category"),
+)
 NEO4J_SCHEMA = ("node_key", *_SCHEMA)
 LOCAL_SCHEMA = ("node_index", *_SCHEMA)
 

@@ -1,6 +1,5 @@
 """Frames whose call ended in an error. Their commit may have landed, so a retry must not count again."""
 
-import secrets
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
@@ -28,12 +27,10 @@ class Receipts:
     def __init__(self) -> None:
         self._in_doubt: deque[tuple[Hashable, dict[str, ChangeSet]]] = deque(maxlen=MOST_IN_DOUBT)
 
-    def issue(self, change: object, changes: ChangeSet) -> str:
-        """The id for a commit that is about to be sent."""
-        commit_id = secrets.token_hex(8)
+    def issue(self, change: object, changes: ChangeSet, commit_id: str) -> None:
+        """Note a commit that is about to be sent."""
         if isinstance(change, Once):
             change.sent[commit_id] = changes
-        return commit_id
 
     def doubt(self, changes: Iterable[object]) -> None:
         """The caller never learnt how these ended."""

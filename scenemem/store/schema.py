@@ -25,6 +25,7 @@ _THING = {
     "pinned": "BOOLEAN (a user set the category)",
     "keyframe": "INTEGER (id of a Keyframe that saw it well)",
     "seen_inside": "BOOLEAN (true once its inside was seen, else null)",
+    "grid_square": "STRING (an index key: use x and y instead)",
     "embedding": "LIST<FLOAT> (long: do not return it)",
 }
 _DEPARTED = _THING | {

@@ -1,10 +1,13 @@
 """Taking turns at a folder, among threads and processes. A turn ends when its process does."""
 
+import os
+import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import lock_descriptor, unlock_descriptor
 
 from scenemem.model.errors import StoreError
 
@@ -13,32 +16,57 @@ _POLL_SECONDS = 0.001
 
 
 class Turns:
-    """Whoever is next waits inside a gate, so that a client cannot take turn after turn ahead of them."""
+    """Whoever is next waits inside a gate, so that a client cannot take turn after turn ahead of them.
+
+    It locks bare descriptors, since a `FileLock` takes a tenth of a frame's time.
+    """
 
     def __init__(self, home: Path, name: str) -> None:
         self._name = name
-        self._gate = FileLock(home / "gate.lock", timeout=TURN_SECONDS)
-        self._turn = FileLock(home / "turn.lock", timeout=TURN_SECONDS)
+        self._gate, self._turn = str(home / "gate.lock"), str(home / "turn.lock")
+        self._holder: int | None = None
+        self._open: set[int] = set()
 
     @contextmanager
     def take(self) -> Iterator[None]:
         """A thread that has the turn may take it again."""
-        if self._turn.is_locked:
+        if self._holder == threading.get_ident():
             yield
             return
-        try:
-            self._wait()
-            yield
-        finally:
-            self._turn.release(force=True)
+        with self._opened(self._turn) as turn:
+            with self._opened(self._gate) as gate:
+                self._wait_for(gate)
+                self._wait_for(turn)
+            try:
+                self._holder = threading.get_ident()
+                yield
+            finally:
+                self._holder = None
 
-    def _wait(self) -> None:
+    def after_fork(self) -> None:
+        """The child's copies would keep a dead parent's turn."""
+        while self._open:
+            os.close(self._open.pop())
+
+    @contextmanager
+    def _opened(self, path: str) -> Iterator[int]:
         try:
-            self._gate.acquire(poll_interval=_POLL_SECONDS)
-            self._turn.acquire(poll_interval=_POLL_SECONDS)
-        except Timeout:
-            raise StoreError(f"another client has held {self._name} for {TURN_SECONDS:.0f} s") from None
+            descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
         except OSError as error:
             raise StoreError(f"cannot lock {self._name}: {error}") from error
+        self._open.add(descriptor)
+        try:
+            yield descriptor
         finally:
-            self._gate.release(force=True)
+            if descriptor in self._open:
+                self._open.remove(descriptor)
+                with suppress(OSError):  # Windows minds if it was never locked
+                    unlock_descriptor(descriptor)
+                os.close(descriptor)
+
+    def _wait_for(self, descriptor: int) -> None:
+        deadline = time.monotonic() + TURN_SECONDS
+        while not lock_descriptor(descriptor, blocking=False):
+            if time.monotonic() > deadline:
+                raise StoreError(f"another client has held {self._name} for {TURN_SECONDS:.0f} s")
+            time.sleep(_POLL_SECONDS)

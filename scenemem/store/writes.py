@@ -1,119 +1,151 @@
-"""A ChangeSet as statements in one transaction. Nothing is sent for a kind of change that it lacks."""
+"""A ChangeSet as statements in one transaction: for most frames, a single one."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any
 
 from neo4j import Transaction
 
 from scenemem.cypher import statement
 from scenemem.model.changes import ChangeSet, EdgeChange, LinkChange, NodeChange, Operation
-from scenemem.store.layout import NAMED_TYPE, RELATIONSHIP_TYPES, with_names
+from scenemem.store.layout import NAMED_TYPE, NODE_LABELS, RELATIONSHIP_TYPES, ROOM_LINKS, with_names
 
 BATCH_ROWS = 2000  # keeps each Bolt message to a few MB
 
 _TYPES = {kind.lower(): kind for kind in RELATIONSHIP_TYPES}
 
-Batch = tuple[str, Sequence[Any]]  # a statement and its $rows
+Kind = tuple[str, ...]
+"""A statement in cypher/writes/, then its labels or its type."""
+Row = tuple[Kind, Any]
+
+# A round trip costs more than many subqueries with no rows, and each new text has to be planned.
+# So there are two texts: one for a frame that changes no edge, and one for any. Neo4j would plan the second
+# for many seconds; its dynamic names leave it few statements to send after the first.
+_QUIET: tuple[Kind, ...] = (
+    ("update_nodes",),
+    ("add_nodes", "Keyframe"),
+    ("add_nodes", "Candidate"),
+    ("remove_nodes",),
+)
+_ALL: tuple[Kind, ...] = (
+    *(("update_nodes",), *(("add_nodes", label) for label in NODE_LABELS)),
+    *(("remove_edges",), ("update_edges",), ("add_named_edges",)),
+    *(("add_edges", kind) for kind in RELATIONSHIP_TYPES if kind != NAMED_TYPE),
+    *(("remove_links",), *(("add_links", kind) for kind in ROOM_LINKS)),
+    *(("relabel_nodes", "Candidate", "Object"), ("remove_nodes",)),
+)
 
 
-def apply(tx: Transaction, scene: str, changes: ChangeSet, commit_id: str) -> bool:
-    """False if the scene is not at the revision before, in which case the caller must roll back."""
-    updates = [
-        {"id": node.id, "properties": dict(node.properties)}
-        for node in changes.nodes
-        if node.operation in (Operation.UPDATE, Operation.REPLACE) and node.properties
-    ]
-    frame = {
+def apply(tx: Transaction, scene: str, changes: ChangeSet, commit_id: str, *, dynamic: bool) -> bool:
+    """False if the scene is not at the revision before, in which case the caller must roll back.
+
+    `dynamic` says whether the engine can take labels and types from the rows.
+    """
+    batches = defaultdict(list)
+    for kind, row in (*_nodes(scene, changes.nodes), *_edges(changes.edges), *_links(changes.links)):
+        batches[_text(kind, dynamic)].append(row)
+    deltas = [*changes.earlier_deltas, changes.delta]
+    values = {
         "scene": scene,
         "revision": changes.revision,
         "commit": commit_id,
-        "delta": changes.delta or None,
+        "count": len(deltas),
+        "deltas": [
+            {"revision": revision, "data": data or None}
+            for revision, data in enumerate(deltas, changes.revision - len(changes.earlier_deltas))
+        ],
         "properties": dict(changes.scene),
-        "updates": updates[:BATCH_ROWS],
     }
-    journal = tx.run(statement("writes/frame"), frame).single()
+    quiet = dynamic or batches.keys() <= set(_texts(_QUIET, dynamic))
+    frame, parts = _frame(_QUIET if quiet else _ALL, dynamic)
+    fits = sum(map(len, batches.values())) <= BATCH_ROWS
+    values |= {f"r{number}": batches.pop(text, []) if fits else [] for number, text in enumerate(parts)}
+    journal = tx.run(frame, values).single()
     if journal is None:
         return False
-    _send(tx, scene, [(statement("writes/update_nodes"), updates[BATCH_ROWS:])])
-    _send(
-        tx, scene, [*_additions(scene, changes.nodes), *_edges(changes.edges), *_relabellings(changes.nodes)]
-    )
-    _send(tx, scene, list(_links(changes.links)))
+    for text in dict.fromkeys((*_texts(_ALL, dynamic), *batches)) if batches else ():
+        _send(tx, scene, text, batches.get(text, ()))
     for node in changes.nodes:
         if node.merged_into is not None:
             _hand_over_edges(tx, scene, node)
-    removed = [node.id for node in changes.nodes if node.operation is Operation.REMOVE]
-    _send(tx, scene, [(statement("writes/remove_nodes"), removed)])
     if changes.folded is not None:
         kept = [{"key": key, "data": data} for key, data in changes.folded.items() if data is not None]
         dropped = [key for key, data in changes.folded.items() if data is None]
-        _send(
-            tx,
-            scene,
-            [(statement("writes/put_records"), kept), (statement("writes/remove_records"), dropped)],
-        )
+        _send(tx, scene, statement("writes/put_records"), kept)
+        _send(tx, scene, statement("writes/remove_records"), dropped)
         tx.run(statement("writes/fold"), dict(journal), scene=scene, revision=changes.revision).consume()
     return True
 
 
-def _send(tx: Transaction, scene: str, batches: list[Batch]) -> None:
-    for text, rows in batches:
-        for start in range(0, len(rows), BATCH_ROWS):
-            tx.run(text, scene=scene, rows=rows[start : start + BATCH_ROWS]).consume()
+@cache
+def _text(kind: Kind, dynamic: bool) -> str:
+    """With its names written out, unless they can be `dynamic`."""
+    names = iter(kind[1:])
+    text = statement(f"writes/{kind[0]}")
+    return text if dynamic else re.sub(r"\$\(row\.\w+\)", lambda _: next(names), text)
 
 
-def _additions(scene: str, nodes: Sequence[NodeChange]) -> Iterator[Batch]:
-    by_label = defaultdict(list)
+@cache
+def _texts(kinds: tuple[Kind, ...], dynamic: bool) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(_text(kind, dynamic) for kind in kinds))
+
+
+@cache
+def _frame(kinds: tuple[Kind, ...], dynamic: bool) -> tuple[str, tuple[str, ...]]:
+    """The statement that raises the revision, and the parts in it. They take their rows from $r0, $r1..."""
+    parts = _texts(kinds, dynamic)
+    head, end, tail = statement("writes/frame").rpartition("RETURN")
+    calls = (f"CALL {{\n{text.replace('$rows', f'$r{number}')}\n}}\n" for number, text in enumerate(parts))
+    return re.sub(r"(?m)^//.*\n", "", "".join((head, *calls, end, tail))), parts
+
+
+def _send(tx: Transaction, scene: str, text: str, rows: Sequence[Any]) -> None:
+    for start in range(0, len(rows), BATCH_ROWS):
+        tx.run(text, scene=scene, rows=rows[start : start + BATCH_ROWS]).consume()
+
+
+def _nodes(scene: str, nodes: Sequence[NodeChange]) -> Iterator[Row]:
     for node in nodes:
+        id, label, previous = node.id, node.label, node.previous_label
         if node.operation is Operation.ADD:
-            by_label[node.label].append({**node.properties, "scene": scene, "id": node.id})
-    for label, rows in by_label.items():
-        yield with_names("writes/add_nodes", label=label), rows
+            properties = {**node.properties, "scene": scene, "id": id}
+            yield ("add_nodes", label), {"label": label, "properties": properties}
+        elif node.operation is Operation.REMOVE:
+            yield ("remove_nodes",), id
+        else:
+            if node.properties:
+                yield ("update_nodes",), {"id": id, "properties": dict(node.properties)}
+            if previous and previous != label:
+                yield ("relabel_nodes", previous, label), {"id": id, "previous": previous, "label": label}
 
 
-def _relabellings(nodes: Sequence[NodeChange]) -> Iterator[Batch]:
-    by_labels = defaultdict(list)
-    for node in nodes:
-        stays = node.operation in (Operation.UPDATE, Operation.REPLACE)
-        if stays and node.previous_label and node.previous_label != node.label:
-            by_labels[node.previous_label, node.label].append(node.id)
-    for (previous, label), ids in by_labels.items():
-        yield with_names("writes/relabel_nodes", previous=previous, label=label), ids
-
-
-def _edges(edges: Sequence[EdgeChange]) -> Iterator[Batch]:
-    removed, updated, added = [], [], defaultdict(list)
+def _edges(edges: Sequence[EdgeChange]) -> Iterator[Row]:
     for edge in edges:
-        ends = {"subject": edge.subject, "object": edge.object}
+        kind = relationship_type(edge.predicate)
+        row = {"subject": edge.subject, "object": edge.object, "type": kind, "confidence": edge.confidence}
         if edge.operation in (Operation.REMOVE, Operation.REPLACE):
-            removed.append(ends | {"type": relationship_type(edge.previous_predicate or edge.predicate)})
-        if edge.operation in (Operation.ADD, Operation.REPLACE):
-            added[relationship_type(edge.predicate)].append(
-                ends | {"family": edge.family, "name": edge.predicate, "confidence": edge.confidence}
+            yield (
+                ("remove_edges",),
+                row | {"type": relationship_type(edge.previous_predicate or edge.predicate)},
             )
         if edge.operation is Operation.UPDATE:
-            updated.append(ends | {"type": relationship_type(edge.predicate), "confidence": edge.confidence})
-    yield statement("writes/remove_edges"), removed
-    yield statement("writes/update_edges"), updated
-    for kind, rows in added.items():
-        yield (
-            with_names("writes/add_named_edges" if kind == NAMED_TYPE else "writes/add_edges", type=kind),
-            rows,
-        )
+            yield ("update_edges",), row
+        elif edge.operation is not Operation.REMOVE and kind == NAMED_TYPE:
+            yield ("add_named_edges",), row | {"family": edge.family, "name": edge.predicate}
+        elif edge.operation is not Operation.REMOVE:
+            yield ("add_edges", kind), row | {"family": edge.family}
 
 
 def relationship_type(predicate: str) -> str:
     return _TYPES.get(predicate, NAMED_TYPE)
 
 
-def _links(links: Sequence[LinkChange]) -> Iterator[Batch]:
-    batches = defaultdict(list)
+def _links(links: Sequence[LinkChange]) -> Iterator[Row]:
     for link in links:
-        name = "writes/add_links" if link.operation is Operation.ADD else "writes/remove_links"
-        batches[name, link.type].append({"subject": link.subject, "room": link.room})
-    for (name, kind), rows in batches.items():
-        yield with_names(name, type=kind), rows
+        kind = ("add_links", link.type) if link.operation is Operation.ADD else ("remove_links",)
+        yield kind, {"subject": link.subject, "type": link.type, "room": link.room}
 
 
 def _hand_over_edges(tx: Transaction, scene: str, node: NodeChange) -> None:

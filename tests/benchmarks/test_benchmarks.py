@@ -38,6 +38,12 @@ def test_the_benchmark_reports_each_contestant_and_leaves_no_files(tmp_path):
     report = json.loads(done.stdout)
     assert report["frames"] == 3
     assert 7 <= report["masks_a_frame"] <= 14
-    assert list(report["results"]) == ["baseline", "fusion alone", "observe, folder", "observe_all, folder"]
+    assert list(report["results"]) == [
+        "baseline",
+        "fusion alone",
+        "fusion, from raw arrays",
+        "observe, folder",
+        "observe_all, folder",
+    ]
     assert report["results"]["baseline"]["speedup_mean"] == 1
     assert not list(tmp_path.iterdir())

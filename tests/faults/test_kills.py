@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 import scenemem as sm
+from scenemem.ledger import MOST_PENDING
 from tests import neo4j_server
 from tests.faults.tour import (
     LONG,
@@ -52,7 +53,7 @@ def test_killed_clients(engine, reference, chance):
         for turn in range(times(6, 100)):
             with client(go_on, engine, turn % 2) as (process, pipe):
                 acknowledged = kill_soon(process, pipe, chance)
-            assert acknowledged <= reference.check(watcher) <= acknowledged + 1 + turn % 2
+            assert acknowledged <= reference.check(watcher) <= acknowledged + 1 + turn % 2 * MOST_PENDING
     with sm.SceneMemory(**engine) as reopened:
         reference.check(reopened, geometry=True)
 
@@ -142,8 +143,9 @@ def go_on_after_ctrl_c(say, engine, presses):
                     )
                 for each in items(len(told)):
                     told.add(memory.observe(*each, bookmark="tour").revision)
-        memory.observe_all(items(len(told), len(told) + 3), bookmark="tour")
-        say(len(told) + 3)
+        end = len(told) + MOST_PENDING + 3  # past all that may have landed untold
+        memory.observe_all(items(len(told), end), bookmark="tour")
+        say(end)
 
 
 def test_ctrl_c_and_a_retry_count_no_frame_twice(engine, reference, chance):

@@ -98,15 +98,8 @@ def test_label_changes_keep_edges_and_what_users_added(store):
         assert len(mugs) == (label == "Object")
 
 
-@pytest.mark.parametrize(
-    "merge",
-    [
-        NodeChange(REMOVE, 1, "Object", merged_into=2),
-        NodeChange(UPDATE, 1, "Merged", {"into": 2}, previous_label="Object", merged_into=2),
-    ],
-    ids=["removed", "kept"],
-)
-def test_a_merge_hands_over_users_edges_only(store, merge):
+def test_a_merge_hands_over_users_edges_only(store):
+    merge = NodeChange(UPDATE, 1, "Merged", {"into": 2}, previous_label="Object", merged_into=2)
     commit(store, add(1), add(2), add(3), edge(1, "above", 3))
     store.query(
         "MATCH (a:Object {scene: $scene, id: 1}), (c:Object {scene: $scene, id: 3}) "

@@ -73,13 +73,13 @@ def earlier_place(search: Search, question: Question) -> Reply:
     """Old edges are not kept, so the place is the smallest thing that now stands where the move began."""
     found = {item.id: item for item in search.find(question.thing, presumed=True)}
     wanted = sorted({item.category for item in found.values()})
-    rows = search.graph.rows("events", kinds=["moved"], since=_BEFORE_ALL_TIME, categories=wanted)
+    rows = search.graph.events(["moved"], _BEFORE_ALL_TIME, wanted)
     moves = [row for row in rows if row["id"] in found and None not in row["before"]]
     if not moves:
         reply = last_place(search, question)
         return reply._replace(text=f"I have not seen it move; {reply.text}") if found else reply
     item, (x, y, z) = found[moves[-1]["id"]], moves[-1]["before"]
-    around = search.graph.items("objects_in_reach", aside=True, x=x, y=y, radius=0.0)
+    around = search.graph.in_reach(x, y, 0.0, aside=True)
     holders = [
         each for each in around if each.shape.area > item.shape.area and geometry.is_at((x, y, z), each)
     ]
@@ -134,7 +134,7 @@ def _events(search: Search, question: Question, wanted: Categories) -> list[Row]
     events = _EVENTS[question.option]
     if any(relation in ("from", "to") for relation, _ in sites):  # a move takes a thing from a place, too
         events = sorted({*events, "moved"})
-    rows = search.graph.rows("events", kinds=events, since=since, categories=wanted)
+    rows = search.graph.events(events, since, wanted)
     for relation, places in sites:
         rows = [row for row in rows if _ends_at(row, places) in _ENDS[relation]]
     return rows
