@@ -43,12 +43,19 @@ _TOO_MANY = re.compile(
 )
 # To fetch or to put, in one clause, with no word of where to or of a light.
 _UNFINISHED = re.compile(
-    rf"{_POLITE}(?:(?:can|could|would|will) you |i (?:want|need) you to )?(?:please )?(?:go (?:and )?)?"
+    rf"{_POLITE}(?:(?:can|could|would|will) you |i (?:want|need) you to )?(?:please )?"
+    r"(?:(?:go|walk)(?: (?:over )?to the(?: \w+){1,2})? (?:, )?(?:and )?(?:then )?)?"
     r"(?:(?:pick|grab|get|fetch|hold|lift|take|retrieve|find|carry|bring|give|hand)\b"
     r"(?!.*\b(?:and|then|(?<!next )(?<!close )(?<!closest )(?<!nearest )to(?! (?:me|us)\b)|into|onto"
     r"|away|back|while|with|put|place|set|\w*lamps?|lights?|lit|illuminated)\b|.*, (?!please))"
     r"|(?:put|place|move|drop|set|leave)(?: down)?(?: (?:the|an?|my|two)(?: \w+)?)? (?!away)\w+$)"
 )
+_LAMP_ALONE = re.compile(
+    rf"{_POLITE}(?:turn|switch|pick) (?:on |up )?(?:the|an?)(?: \w+)? (?:lamp|light)"
+    r"(?: on)?(?: ,)?(?: please)?$"
+)
+# A text that ends so names the appliance as the place to go, which does not ask for its treatment.
+_TO_AN_APPLIANCE = re.compile(r" (?:in|into|to|inside) (?:the |a )?(?:fridge|refrigerator|microwave|sink)$")
 _TASKS = (
     "I can put one or two things somewhere, alone or in a container; slice, clean, heat or cool a thing "
     "on the way; or look at one under a lamp."
@@ -117,9 +124,9 @@ def _forms(name: str) -> frozenset[str]:
 
 def only_as_asked(row: Array, text: str) -> Array:
     """Nearly all of ALFRED's eggs are heated or cooled, but only a user who says so wants that."""
-    row = row.copy()
+    row, asked = row.copy(), _TO_AN_APPLIANCE.sub("", text)
     for value, cues in phrases()["cues"].items():
-        if not re.search(cues, text):
+        if not re.search(cues, asked):
             row[scores.COLUMN_VALUES.index(True if value == "sliced" else value)] -= UNASKED
     if named := {name for name in tasks.CONTAINERS if _is_named(name, text)}:
         unlike = [isinstance(n, str) and not named & {n, *alike(n)} for n in tasks.VALUES[scores.CONTAINER]]
@@ -141,3 +148,5 @@ def _check_wording(goal: str, *, has_steps: bool) -> None:
         raise NotUnderstood(
             f'That does not say where the thing is to go, as "... on the table" would. {_TASKS}'
         )
+    if not has_steps and _LAMP_ALONE.match(text):
+        raise NotUnderstood(f"That does not say what to look at under the lamp. {_TASKS}")

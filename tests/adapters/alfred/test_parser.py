@@ -60,6 +60,8 @@ def test_nothing_is_done_that_was_not_asked_for():
         tasks.PLACE, "egg", "counter top"
     )
     assert parsed("Put a clean cup on the desk", {"cup", "desk"}) == Arguments(tasks.CLEAN, "cup", "desk")
+    assert parsed("Put the apple in the fridge", KITCHEN) == Arguments(tasks.PLACE, "apple", "fridge")
+    assert parsed("Pick up the mug and wash it", {"mug", "floor lamp", "sink"}).task_type == tasks.CLEAN
 
 
 def test_steps_supply_what_the_goal_leaves_out():
@@ -85,10 +87,14 @@ def test_text_that_is_no_command_is_refused(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["Pick up the mug", "Could you grab the keys next to the sofa?", "bring me a book", "Put the mug"]
-)
+    "text",
+    [
+        "Pick up the mug", "Could you grab the keys next to the sofa?", "bring me a book", "Put the mug",
+        "Go to the sofa and pick up the book", "Turn on the lamp",
+    ],
+)  # fmt: skip
 def test_half_a_task_is_refused(text):
-    with pytest.raises(NotUnderstood, match="where the thing is to go"):
+    with pytest.raises(NotUnderstood, match="does not say"):
         parsed(text, {"mug", "key chain", "book", "desk lamp", "sofa"})
 
 
