@@ -3,6 +3,7 @@
 import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from scenemem.adapters.alfred.tokens import END, RESERVED, Vocabulary, joined, w
 from scenemem.adapters.alfred.training.made_up import STRANGE_WORD, Writer
 from scenemem.adapters.alfred.training.module import ABSENT, Prior, Reader, exported, surprise, torch
 from scenemem.model.arrays import Array
+from scenemem.perception.pretrained import pick_device
 
 BATCH = 48  # texts with steps; goals alone are short, and come three times as many
 GOALS_A_TEXT = 3
@@ -39,7 +41,8 @@ class _Text(NamedTuple):
 
 
 class Trainer:
-    def __init__(self, examples: Sequence[Example], seed: int = 0) -> None:
+    def __init__(self, examples: Sequence[Example], seed: int = 0, device: str | None = None) -> None:
+        self._device = pick_device(device)
         self._examples, self._rng = examples, random.Random(seed)
         self._writer = Writer(examples, self._rng)
         self.vocabulary = _vocabulary([*examples, *self._made_up(max(len(examples) // 4, 2000))])
@@ -50,7 +53,8 @@ class Trainer:
     def member(self, epochs: int, on_epoch: Callable[[float], object] | None = None) -> dict[str, Array]:
         """One network of the ensemble. `on_epoch` is given each epoch's mean loss."""
         torch.manual_seed(self._rng.getrandbits(32))
-        reader, prior = Reader(len(self.vocabulary.words), len(self._labels)), Prior(self._rarity())
+        reader = Reader(len(self.vocabulary.words), len(self._labels)).to(self._device)
+        prior = Prior(self._rarity()).to(self._device)
         groups = [
             {"params": reader.parameters(), "weight_decay": DECAY},
             {"params": prior.parameters(), "weight_decay": PRIOR_DECAY},
@@ -128,23 +132,24 @@ class Trainer:
 
     def _loss(self, reader: Reader, prior: Prior, table: torch.Tensor, batch: list[_Text]) -> torch.Tensor:
         words, parts, ends = self._padded(batch)
-        rows, states = reader(torch.from_numpy(words), torch.from_numpy(parts))
-        refused = torch.tensor([text.cell is None for text in batch])
-        real = torch.tensor([text.holds is not None for text in batch])
+        tensor = partial(torch.as_tensor, device=self._device)
+        rows, states = reader(tensor(words), tensor(parts))
+        refused = tensor([text.cell is None for text in batch])
+        real = tensor([text.holds is not None for text in batch])
         nothing = np.zeros(scores.REFUSAL, np.float32)
         told = [
             t.holds if t.holds is not None and self._rng.random() < WITH_INVENTORY else nothing for t in batch
         ]
-        holds = torch.from_numpy(np.stack(told))
+        holds = tensor(np.stack(told))
         scored = rows[:, : scores.REFUSAL] + (holds > 0) * prior.present - (holds < 0) * ABSENT
-        cells = torch.tensor([text.cell or (0, 0, 1) for text in batch])
+        cells = tensor([text.cell or (0, 0, 1) for text in batch])
         loss = torch.nn.functional.binary_cross_entropy_with_logits(rows[:, scores.REFUSAL], refused.float())
         # Made-up commands combine their arguments at random, so they must not teach the prior.
         for chosen, belief in ((real, table), (~real & ~refused, torch.zeros_like(table))):
             if chosen.any():
                 loss = loss + surprise(scored[chosen], belief, cells[chosen]).sum() / len(batch)
         if ends:
-            text, first, last, *labels = torch.tensor(ends).T
+            text, first, last, *labels = tensor(ends).T
             half = states.shape[2] // 2
             guesses = reader.subgoal(
                 torch.cat([states[text, last, :half], states[text, first, half:]], dim=1)

@@ -59,7 +59,7 @@ class Prior(torch.nn.Module):
         self.present = torch.nn.Parameter(torch.from_numpy(present))
 
     def forward(self) -> torch.Tensor:
-        forms = torch.from_numpy(scores.FORM_COLUMNS)
+        forms = torch.as_tensor(scores.FORM_COLUMNS, device=self.pairs.device)
         targets, places = scores.columns(scores.TARGET), scores.columns(scores.RECEPTACLE)
         within = sum(self.pairs[a, b] for a, b in combinations(forms.T, 2))
         across = self.pairs[forms].sum(dim=1) + torch.as_tensor(within)[:, None] / 2
@@ -71,7 +71,7 @@ def surprise(rows: torch.Tensor, prior: torch.Tensor, cells: torch.Tensor) -> to
     axes = [rows[:, scores.FORM_COLUMNS].sum(dim=2)]
     axes += [rows[:, scores.columns(slot)] for slot in (scores.TARGET, scores.RECEPTACLE)]
     axes = [axis.double().log_softmax(dim=1) for axis in axes]
-    weights = prior.double().exp() * torch.from_numpy(scores.valid())
+    weights = prior.double().exp() * torch.as_tensor(scores.valid(), device=prior.device)
     by_place = (axes[2].exp() @ weights.flatten(0, 1).T).unflatten(1, weights.shape[:2])
     total = (axes[0].exp()[:, None] @ by_place @ axes[1].exp()[:, :, None]).flatten()
     true = sum(axis.gather(1, cells[:, [index]])[:, 0] for index, axis in enumerate(axes))
@@ -79,6 +79,7 @@ def surprise(rows: torch.Tensor, prior: torch.Tensor, cells: torch.Tensor) -> to
 
 
 def exported(reader: Reader, prior: Prior) -> dict[str, Array]:
+    reader, prior = reader.cpu(), prior.cpu()
     state = {name: value.numpy() for name, value in reader.state_dict().items()}
 
     def both_ways(name: str) -> Array:
