@@ -8,7 +8,6 @@ frames of that room are observed in both, in turns. The boxes have no samples, a
 
 import math
 import tempfile
-import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
@@ -16,10 +15,10 @@ from pathlib import Path
 from typing import Annotated
 
 import numpy as np
-import psutil
 import typer
 
 import scenemem as sm
+from benchmarks.common import seconds, server_megabytes
 from benchmarks.observe import render
 from scenemem import adapters
 from scenemem.cli.output import print_json, print_table
@@ -41,18 +40,6 @@ def stock(scene: SceneMap, numbers: range, total: int) -> None:
     for number in numbers:
         box = sm.Box((30 + AISLE * (number % side), AISLE * (number // side), 0.2), (0.4, 0.3, 0.4))
         edits.add(scene, GOODS[number % len(GOODS)], GOODS[number % len(GOODS)], box, 0.0)
-
-
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
-def megabytes(folder: Path) -> float:
-    """Of the folder's server."""
-    processes = psutil.process_iter(["cmdline", "memory_info"])
-    return sum(p.info["memory_info"].rss for p in processes if str(folder) in (p.info["cmdline"] or ())) / 1e6
 
 
 def reopen(folder: Path) -> None:
@@ -79,8 +66,9 @@ def measure(scratch: Path, objects: int, frames: int) -> dict[str, dict[int, flo
             "observe, ms": median_ms(lambda memory, item: memory.observe(*item), items),
             "count a category, ms": median_ms(adapters.ask, ["How many mugs are there?"] * 30),
             "what is on, ms": median_ms(adapters.ask, ["What is on the counter?"] * 30),
-            "what is next to, ms": median_ms(adapters.ask, ["What is next to the toaster?"] * 6),
-            "server, MB": {size: megabytes(folder) for size, folder in folders.items()},
+            "what is next to, ms": median_ms(adapters.ask, ["What is next to the toaster?"] * 30),
+            "has it moved, ms": median_ms(adapters.ask, ["Has the toaster moved?"] * 30),
+            "server, MB": {size: server_megabytes(folder) for size, folder in folders.items()},
         }
     return report | {
         "reopen, s": {size: seconds(partial(reopen, folder)) for size, folder in folders.items()}

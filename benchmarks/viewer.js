@@ -28,6 +28,14 @@ function endFrame() {
 addEventListener("pointerup", () => (probe.input = Date.now()), true);
 addEventListener("keydown", () => (probe.input = Date.now()), true);
 
+// While `probe.held`, the last picture stays: a screenshot would time out behind frames painted in software.
+const request = requestAnimationFrame;
+window.requestAnimationFrame = (callback) =>
+  request(function run(time) {
+    probe.held ? request(run) : callback(time);
+  });
+probe.finish = () => probe.gl.readPixels(0, 0, 1, 1, probe.gl.RGBA, probe.gl.UNSIGNED_BYTE, new Uint8Array(4));
+
 const nextFrame = () => new Promise(requestAnimationFrame);
 const pause = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds));
 
@@ -54,7 +62,7 @@ probe.orbit = async (frames) => {
     viser.cameraControl.rotate(frame < frames / 2 ? 0.02 : -0.02, 0, false);
     viser.requestRender();
     await nextFrame();
-    if (probe.paint) probe.gl?.readPixels(0, 0, 1, 1, probe.gl.RGBA, probe.gl.UNSIGNED_BYTE, new Uint8Array(4));
+    if (probe.paint) probe.finish();
   }
   return (performance.now() - start) / frames;
 };

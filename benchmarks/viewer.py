@@ -6,7 +6,6 @@ Needs the `view` and `dev` extras, and Chromium with its driver. With no GPU, pa
 would hide all else, so the page's draw calls are counted and dropped, except for the row that says so.
 """
 
-import math
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -16,39 +15,19 @@ from pathlib import Path
 from statistics import median
 from typing import Annotated, Any
 
-import numpy as np
 import typer
-from msgspec.structs import replace
 
 import scenemem as sm
-from scenemem.cli.demo import RECORDING
-from scenemem.cli.output import print_json, print_table
-from scenemem.fusion.scene_map import SceneMap
+from benchmarks.common import Row, observe_kitchens, print_columns
 from scenemem.viewer import server
 from scenemem.viewer.live import Viewer
 from scenemem.viewer.selection import ALL
 from tests.viewer.browser import Tab, tab
 
 WINDOW = 1280, 800  # pixels
-PITCH = 6.0  # metres from one kitchen to the next
 ORBIT, PAINTED_ORBIT = 120, 2  # frames
 QUIET = 800  # milliseconds without a change, after which a picture counts as whole
 REPEATS = 3
-
-Row = dict[str, float]
-
-
-def copy_kitchen(scene: SceneMap, total: int) -> None:
-    """Each copy has its original's votes and surface samples."""
-    kitchen = [track for track in scene.tracks.values() if track.status == "present"]
-    side = math.ceil(math.sqrt(total / len(kitchen)))
-    for number in range(len(kitchen), total):
-        place, index = divmod(number, len(kitchen))
-        track, id, shift = kitchen[index], scene.new_id(), np.eye(4)
-        shift[:2, 3] = np.multiply(divmod(place, side), PITCH)
-        box = replace(track.box, center=tuple((shift[:3, 3] + track.box.center).tolist()))
-        scene.put(replace(track, id=id, box=box, apart={}, debut=None, related_box=None, room=None))
-        scene.edit_cloud(id, track.category, scene.cloud(track.id).transformed(shift).whole())
 
 
 def now() -> float:
@@ -86,11 +65,12 @@ def orbiting(page: Tab) -> Row:
 
 
 def painted(page: Tab, picture: Path | None) -> Row:
-    wait(page, "probe.paint = true, probe.orbit(2)")  # compiles the shaders
+    wait(page, "(probe.paint = true, probe.orbit(2))")  # compiles the shaders
     frame = wait(page, f"probe.orbit({PAINTED_ORBIT})")
+    wait(page, "(probe.held = true, probe.finish())")
     if picture:
         page.chrome.save_screenshot(picture)
-    wait(page, "probe.paint = false")
+    wait(page, "probe.paint = probe.held = false")
     return {"painted in software, ms a frame": frame}
 
 
@@ -154,17 +134,15 @@ def viewed(folder: Path, writer: sm.SceneMemory, picture: Path | None) -> Row:
             return served | row | orbiting(page) | painted(page, picture) | latencies(page, writer)
 
 
-def measure(folder: Path, objects: int, screenshots: Path | None) -> dict[str, Row]:
+def measure(scratch: Path, objects: int, screenshots: Path | None) -> dict[str, Row]:
     report = {"empty viser": empty_page()}
-    with sm.SceneMemory(folder) as writer:
-        writer.observe_all(sm.read_sequence(RECORDING))
-        for total in (len(writer.objects()), objects):
-            writer._edit(partial(copy_kitchen, total=total))
-            name = f"{total:,} objects"
+    for least in (1, objects):
+        with sm.SceneMemory(folder := scratch / str(least)) as writer:
+            observe_kitchens(writer, least)
+            total = len(writer.objects())
             samples = {"surface samples": sum(len(writer.points(each)) for each in writer.objects())}
-            report[name] = samples | viewed(folder, writer, screenshots and screenshots / f"{total}.png")
-            for crate in writer.objects("crate"):
-                writer.forget(crate)
+            picture = screenshots and screenshots / f"{total}.png"
+            report[f"{total:,} objects"] = samples | viewed(folder, writer, picture)
     return report
 
 
@@ -174,17 +152,7 @@ def main(
     as_json: Annotated[bool, typer.Option("--json")] = False,
 ) -> None:
     with tempfile.TemporaryDirectory(suffix=".scenemem") as scratch:
-        report = measure(Path(scratch), objects, screenshots)
-    if as_json:
-        print_json(report)
-    else:
-        columns = report.values()
-        rows = ([name, *(_figure(column.get(name)) for column in columns)] for name in [*columns][-1])
-        print_table(["", *report], rows)
-
-
-def _figure(value: float | None) -> str:
-    return "" if value is None else f"{value:,.{int(value < 20 and isinstance(value, float))}f}"
+        print_columns(measure(Path(scratch), objects, screenshots), as_json)
 
 
 if __name__ == "__main__":
