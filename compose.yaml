@@ -3,7 +3,7 @@
 # Then open "neo4j://localhost:7687" with auth=("neo4j", password), or browse http://localhost:7474.
 services:
   neo4j:
-    image: neo4j:5.26-community
+    image: neo4j:2026.10-community
     ports:
       - "127.0.0.1:7687:7687"
       - "127.0.0.1:7474:7474"

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from scenemem.fusion import transaction
 from scenemem.fusion.linking import relink
@@ -31,7 +31,6 @@ Change = Callable[[SceneMap], Iterable[int | None] | None]
 WARY_COMMITS = 64  # after meeting another writer, so many are decided under the scene's lock
 MOST_PENDING = 2 * MOST_IN_GROUP  # one group gathers while another commits
 
-T = TypeVar("T")
 
 _ledgers: "weakref.WeakSet[Ledger]" = weakref.WeakSet()
 
@@ -87,7 +86,7 @@ class Ledger:
                     self._map = scene
             return self.loaded()
 
-    def consistent(self, read: Callable[[], T]) -> T:
+    def consistent[T](self, read: Callable[[], T]) -> T:
         """The result of `read` at one revision of the database."""
         assert self.store is not None
         return self.store.consistent(read, self._settled)

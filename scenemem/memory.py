@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 from numbers import Integral
 from pathlib import Path
-from typing import Any, Self, TypeVar, get_args
+from typing import Any, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -44,7 +44,6 @@ from scenemem.store.schema import schema_text
 IN_MEMORY = ":memory:"
 
 Id = int | SceneObject
-T = TypeVar("T")
 
 
 class SceneMemory:
@@ -322,7 +321,7 @@ class SceneMemory:
             self._ledger.current()
         return rows
 
-    def consistent(self, read: Callable[[], T]) -> T:
+    def consistent[T](self, read: Callable[[], T]) -> T:
         """Call `read`, whose queries then all see one revision. It must not write, and may run twice."""
         self._require_open()
         self._store()

@@ -13,7 +13,7 @@ import neo4j
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-VERSION = os.environ.get("SCENEMEM_NEO4J_VERSION", "5.26.30")
+VERSION = os.environ.get("SCENEMEM_NEO4J_VERSION", "2026.10.2")
 START_SECONDS = 240  # a busy two-core machine has taken over a minute
 
 POM = """<project xmlns="http://maven.apache.org/POM/4.0.0">

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -16,7 +16,6 @@ from scenemem.model.squares import squares_about
 from scenemem.relations.shape import Shape
 
 Row = dict[str, Any]
-T = TypeVar("T")
 
 _NO_POINTS = np.empty((0, 3), np.float32)
 
@@ -27,7 +26,7 @@ class Queryable(Protocol):
 
     def query(self, cypher: str, params: dict[str, Any] | None = None, /) -> list[Row]: ...
 
-    def consistent(self, read: Callable[[], T], /) -> T: ...
+    def consistent[T](self, read: Callable[[], T], /) -> T: ...
 
 
 class Item:

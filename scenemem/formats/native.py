@@ -5,7 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import msgspec
 from msgspec.structs import replace
@@ -20,8 +20,6 @@ from scenemem.store.layout import MARKER
 
 NAME = "scenemem"
 FORMAT_VERSION = 1
-
-Part = TypeVar("Part", GraphNode, GraphEdge)
 
 
 class _Document(msgspec.Struct):
@@ -101,7 +99,7 @@ def _check(nodes: list[GraphNode], edges: list[GraphEdge]) -> None:
             )
 
 
-def _converted(part: Part, convert: Callable[[Any], Any]) -> Part:
+def _converted[Part: (GraphNode, GraphEdge)](part: Part, convert: Callable[[Any], Any]) -> Part:
     properties = sorted(part.properties.items())
     return replace(part, properties={key: convert(value) for key, value in properties if value is not None})
 

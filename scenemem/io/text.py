@@ -4,15 +4,13 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from scenemem.model.arrays import Array
 from scenemem.model.errors import InputError
-
-Value = TypeVar("Value")
 
 _SEPARATOR = re.compile(r"\s*[,;]\s*|\s+")
 _DECIMAL_COMMA = re.compile(r"\d,\d+(?:[eE][-+]?\d+)?[\s;]+[-+\d]|\d[\s;]+[-+]?\d+,\d")
@@ -53,7 +51,7 @@ def read_text(path: Path) -> str:
         return path.read_text(encoding="utf-8-sig")
 
 
-def read_json(path: Path, kind: type[Value]) -> Value:
+def read_json[Value](path: Path, kind: type[Value]) -> Value:
     text = read_text(path)
     with blaming(path):
         return msgspec.json.decode(text, type=kind, strict=False)

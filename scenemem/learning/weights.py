@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import safetensors
@@ -12,9 +12,6 @@ import torch
 
 from scenemem.learning.files import replacing
 from scenemem.model.errors import InputError
-
-Config = TypeVar("Config")
-Network = TypeVar("Network", bound=torch.nn.Module)
 
 SHIPPED = Path(__file__).with_name("shipped")
 
@@ -45,7 +42,7 @@ def save_weights(
         draft.write_bytes(safetensors.torch.save(tensors, metadata))
 
 
-def load_weights(
+def load_weights[Config, Network: torch.nn.Module](
     path: str | os.PathLike[str], *, kind: str, config: type[Config], build: Callable[[Config], Network]
 ) -> Network:
     """The network, on the CPU and ready to predict. Anything but an exact fit is an error."""

@@ -2,7 +2,7 @@
 
 import math
 import re
-from typing import Literal, NamedTuple, TypeVar, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from scenemem.sim.room import Room
 from scenemem.sim.thor_metadata import Source, load_room, room_files
 
 Split = Literal["all", "train", "validation", "test"]
-Item = TypeVar("Item")
 
 # The last two digits of a room's number. Generated rooms are split alike, by their seed.
 NUMBERS = {"train": range(1, 27), "validation": range(27, 29), "test": range(29, 31), "all": range(1, 31)}
@@ -65,6 +64,6 @@ def starting_points(room: Room, seed: int = 0) -> list[Start]:
     ]
 
 
-def _spread(items: list[Item], count: int) -> list[Item]:
+def _spread[Item](items: list[Item], count: int) -> list[Item]:
     count = min(count, len(items))
     return [items[int((index + 0.5) * len(items) / count)] for index in range(count)]

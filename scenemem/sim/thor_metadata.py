@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import lru_cache
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
@@ -36,7 +36,6 @@ FARTHEST = 100.0  # metres from the origin; more is a mistake of units
 Metres = Annotated[float, msgspec.Meta(ge=-FARTHEST, le=FARTHEST)]
 Degrees = Annotated[float, msgspec.Meta(ge=-1e6, le=1e6)]
 Corners = Annotated[list[tuple[Metres, Metres, Metres]], msgspec.Meta(min_length=8, max_length=8)]
-Parsed = TypeVar("Parsed")
 Source = str | PathLike[str]
 
 
@@ -157,7 +156,7 @@ def read_json(path: Path) -> Any:
         raise InputError(f"{path} cannot be read as JSON: {error}") from None
 
 
-def _parse(raw: Any, kind: type[Parsed], where: str) -> Parsed:
+def _parse[Parsed](raw: Any, kind: type[Parsed], where: str) -> Parsed:
     try:
         return msgspec.convert(raw, kind, strict=False)
     except msgspec.ValidationError as error:

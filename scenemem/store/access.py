@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from neo4j import Session, Transaction
 from neo4j.exceptions import DriverError, Forbidden, IncompleteCommit, Neo4jError, TransientError
@@ -18,8 +18,6 @@ from scenemem.store.queries import OutOfTime
 
 RETRY_SECONDS = 5.0  # rides out a dropped connection, a deadlock or a cluster's election
 READ_ATTEMPTS = 10  # more than one is needed only without the lock
-
-T = TypeVar("T")
 
 
 class _ThisThread(threading.local):
@@ -56,7 +54,7 @@ class SceneAccess:
                 if locks:
                     self._unlock()
 
-    def consistent(
+    def consistent[T](
         self, read: Callable[[], T], before_holding: Callable[[], AbstractContextManager[Any]] = nullcontext
     ) -> T:
         """The result of `read` at one revision. If anyone has committed, it runs again while writers wait.
@@ -80,7 +78,7 @@ class SceneAccess:
             raise failure
         return result
 
-    def _read_held(self, read: Callable[[], T], revision: int) -> T:
+    def _read_held[T](self, read: Callable[[], T], revision: int) -> T:
         """The lock goes with its connection, and a read-only user has none, so the revision is checked."""
         for _ in range(READ_ATTEMPTS):
             result = read()
@@ -115,7 +113,7 @@ class SceneAccess:
             with interrupts.guarded(finish_first=True), suppress(Neo4jError, DriverError):
                 locked[0].close()
 
-    def _of_scene(self, found: list[T]) -> T:
+    def _of_scene[T](self, found: list[T]) -> T:
         if not found:
             raise self._vanished()
         return found[0]
@@ -126,7 +124,7 @@ class SceneAccess:
     def _values(self, name: str, **values: Any) -> list[Any]:
         return self._read(lambda session: session.run(statement(name), values, scene=self.scene).value())
 
-    def _read(
+    def _read[T](
         self, work: Callable[[Session], T], *, patience: float = RETRY_SECONDS, brief: bool = True
     ) -> T:
         def attempt() -> T:
@@ -135,7 +133,7 @@ class SceneAccess:
 
         return self._retry(attempt, patience)
 
-    def _write(self, work: Callable[[Transaction], T], *, timeout: float | None = None) -> T:
+    def _write[T](self, work: Callable[[Transaction], T], *, timeout: float | None = None) -> T:
         """Closing the session rolls back whatever `work` has not committed."""
 
         def attempt() -> T:
@@ -146,7 +144,7 @@ class SceneAccess:
 
         return self._retry(attempt, RETRY_SECONDS)
 
-    def _retry(self, attempt: Callable[[], T], patience: float) -> T:
+    def _retry[T](self, attempt: Callable[[], T], patience: float) -> T:
         deadline, pause = None, 0.005
         while True:
             try:

@@ -4,7 +4,7 @@ import os
 import secrets
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from neo4j import Query, Session, Transaction
 from neo4j.exceptions import ConstraintError
@@ -19,8 +19,6 @@ from scenemem.store.layout import NEO4J_SCHEMA
 
 CLEAR_BATCH = 5000  # nodes a transaction
 MAX_SCENE_NAME = 200  # characters; the name is part of every index key
-
-T = TypeVar("T")
 
 
 class StaleRevision(StoreError):
@@ -95,7 +93,7 @@ class BoltStore(SceneAccess):
         """The whole scene at one revision. Writers wait meanwhile, so they cannot starve a long read."""
         return self.load_with(lambda *_: None)[0]
 
-    def load_with(self, more: Callable[[Transaction, str, StoredScene], T]) -> tuple[StoredScene, T]:
+    def load_with[T](self, more: Callable[[Transaction, str, StoredScene], T]) -> tuple[StoredScene, T]:
         """The scene, and what `more` reads at the same revision."""
 
         def both(session: Session) -> tuple[StoredScene, T]:
