@@ -5,6 +5,10 @@ from pathlib import Path
 
 import pytest
 
+# The hub's client overflows, when it reconnects, on a timeout of over 24 days.
+if timeout := os.environ.get("HF_HUB_ETAG_TIMEOUT"):
+    os.environ["HF_HUB_ETAG_TIMEOUT"] = str(min(int(timeout), 86_400))
+
 
 @pytest.fixture(scope="session")
 def data_dir():

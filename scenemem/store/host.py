@@ -26,7 +26,6 @@ BUSY = "busy"
 WELCOME = b"+"
 END = b"!"  # from a client: exit at once, as in a crash
 _HANDSHAKE_SECONDS = 10
-_TRIM_SECONDS = 0.1  # a large commit can add a hundred megabytes in that time
 
 
 class Leases:
@@ -102,8 +101,7 @@ def serve(folder: Path, home: Path, report: int, *, temporary: bool) -> None:
     address = {"port": port, "password": engine.password, "lease": leases.port, "token": leases.token}
     files.write_json(home / ADDRESS, address | {"pid": os.getpid()})
     _say(report, READY)
-    while not leases.ended.wait(_TRIM_SECONDS):
-        engine.trim()
+    leases.ended.wait()
     # If the folder was deleted or moved, its path may by now be another memory's.
     if not temporary and folder.exists() and folder.samefile("."):
         engine.stop()
@@ -142,7 +140,7 @@ def main() -> None:
         shutil.rmtree(home, ignore_errors=True)
         if temporary:
             shutil.rmtree(folder, ignore_errors=True)
-    os._exit(0)  # Python's own exit would wait for Java's threads
+    os._exit(0)  # Python's own exit would wait for the engine's threads
 
 
 if __name__ == "__main__":

@@ -128,6 +128,6 @@ def _start(folder: Path, home: Path, temporary: bool) -> Lease | None:
 def _host_environment() -> dict[str, str]:
     return os.environ | {
         "PYTHONPATH": os.pathsep.join(str(Path(path).absolute()) for path in sys.path),
-        "LC_ALL": "C.UTF-8",  # Java spells file names in the locale's encoding
-        "MALLOC_ARENA_MAX": "2",  # glibc would keep freed memory for each of Java's many threads
+        "LC_ALL": "C.UTF-8",  # the engine spells file names in the locale's encoding
+        "MALLOC_ARENA_MAX": "2",  # glibc would keep freed memory for each of its many threads
     }

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing, contextmanager
+from http.client import HTTPConnection
 from pathlib import Path
 
 import psutil
@@ -75,8 +76,14 @@ def test_the_server_is_private(local_server, opened, tmp_path):
     store = opened(**local_server, scene="keeps the server up")
     lease = store.engine.lease
     server = psutil.Process(lease.pid)
-    listening = [link.laddr.ip for link in server.net_connections() if link.status == "LISTEN"]
-    assert [ip.removeprefix("::ffff:") for ip in listening] == ["127.0.0.1"] * 2
+    listening = [link.laddr for link in server.net_connections() if link.status == "LISTEN"]
+    assert [each.ip.removeprefix("::ffff:") for each in listening] == ["127.0.0.1"] * 3
+    address = json.loads((lease.home / "address.json").read_bytes())
+    (http_port,) = {each.port for each in listening} - {address["port"], address["lease"]}
+    for path in ("databases", "query/scenemem-db/sql/SELECT%201", "mcp"):
+        with closing(HTTPConnection("127.0.0.1", http_port)) as link:
+            link.request("POST" if path == "mcp" else "GET", f"/api/v1/{path}")
+            assert link.getresponse().status == 401
     assert lease.password not in f"{server.cmdline()} {server.environ()} {store!r}"
     assert not any(
         lease.password.encode() in data for data in contents(Path(local_server["location"])).values()
