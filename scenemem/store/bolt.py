@@ -161,15 +161,13 @@ class BoltStore(SceneAccess):
                 self.engine.time_limit(cypher, timeout, write=False) as text,
             ):
                 result = session.run(Query(text, timeout=timeout), values)
-                rows = queries.rows(result, max_rows)
-                result.consume()
-                return rows
+                return queries.rows(result, max_rows, partial(self.engine.abandon, session, result))
 
         def edit(tx: Transaction) -> list[dict[str, Any]]:
             with queries.our_errors(write=True, timeout=timeout):
                 with self.engine.time_limit(cypher, timeout, write=True) as text:
                     result = tx.run(text, values)
-                    rows = queries.rows(result, max_rows)
+                    rows = queries.rows(result, max_rows, result.consume)
                     kind = result.consume().query_type
                 if kind != "s":  # Neo4j keeps schema changes and data apart
                     self._raise_revision(tx)

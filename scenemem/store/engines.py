@@ -1,5 +1,6 @@
 """The two engines behind one face: sessions, a turn to write, and a time limit."""
 
+import asyncio
 import contextlib
 import logging
 import os
@@ -75,6 +76,10 @@ class Engine:
 
     def require_room(self) -> None:
         """Called before each write that can make the database grow."""
+
+    def abandon(self, session: neo4j.Session, result: neo4j.Result) -> None:
+        """End a read whose remaining rows nobody wants."""
+        result.consume()
 
     def revive(self) -> None:
         """Called after a connection was lost."""
@@ -230,6 +235,10 @@ class LocalEngine(Engine):
             self._disconnect()
             if self._temporary:
                 self.lease  # noqa: B018 - it is a server that deletes the folder in the end
+
+    def abandon(self, session: neo4j.Session, result: neo4j.Result) -> None:
+        # This engine computes all rows that it is told to discard. Cancelling drops the connection instead.
+        session.__exit__(asyncio.CancelledError, None, None)
 
     def revive(self) -> None:
         with self._lock:

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from numbers import Integral, Real
 from typing import Any
@@ -14,6 +14,8 @@ from neo4j.spatial import Point
 from neo4j.time import Date, DateTime, Duration, Time
 
 from scenemem.model.errors import QueryError, ReadOnlyError, SceneMemoryError, StoreError
+
+MAX_ROWS = 1_000_000  # unless the caller names a number; more is mostly a forgotten join condition
 
 _WRITE_REFUSALS = ("Neo.ClientError.Statement.AccessMode", "Neo.ClientError.Security.Forbidden")
 
@@ -33,9 +35,17 @@ def check_limits(timeout: object, max_rows: object) -> None:
         raise QueryError(f"max_rows is a whole number from 0, or None, got {max_rows!r}")
 
 
-def rows(result: Result, limit: int | None) -> list[dict[str, Any]]:
+def rows(result: Result, limit: int | None, abandon: Callable[[], object]) -> list[dict[str, Any]]:
+    """`abandon` is called if more rows are left."""
     keys = result.keys()
-    return [dict(zip(keys, map(plain, record), strict=True)) for record in itertools.islice(result, limit)]
+    records = itertools.islice(result, MAX_ROWS if limit is None else limit)
+    found = [dict(zip(keys, map(plain, record), strict=True)) for record in records]
+    if result.peek() is None:
+        return found
+    abandon()
+    if limit is None:
+        raise QueryError(f"the query returns over {MAX_ROWS:,} rows: add a LIMIT, or pass max_rows")
+    return found
 
 
 def plain(value: Any) -> Any:
@@ -63,6 +73,8 @@ def our_errors(*, write: bool, timeout: float | None) -> Iterator[None]:
     """Turns what is the statement's fault into our errors. The connection's faults pass through."""
     try:
         yield
+    except SceneMemoryError:
+        raise
     except Neo4jError as error:
         if refused := _refusal(error, write=write, timeout=timeout):
             raise refused from None

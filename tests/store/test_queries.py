@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from scenemem.model.errors import QueryError, ReadOnlyError, StoreError
+from scenemem.store import queries
 from tests.store.samples import add, commit, edge, update
 
 
@@ -89,12 +90,23 @@ def test_a_user_may_add_an_index(store):
 
 
 def test_row_limit(store):
-    assert store.query("UNWIND range(1, 100000) AS n RETURN n", max_rows=2) == [{"n": 1}, {"n": 2}]
+    endless = "UNWIND range(1, 100000) AS a UNWIND range(1, 100000) AS n RETURN n"
+    for _ in range(3):
+        assert store.query(endless, max_rows=2) == [{"n": 1}, {"n": 2}]
+
+
+def test_too_many_rows_are_refused_unless_asked_for(store, monkeypatch):
+    monkeypatch.setattr(queries, "MAX_ROWS", 3)
+    counting = "UNWIND range(1, $last) AS n RETURN n"
+    assert len(store.query(counting, {"last": 3})) == 3
+    assert len(store.query(counting, {"last": 4}, max_rows=9)) == 4
+    with pytest.raises(QueryError, match="over 3 rows"):
+        store.query("UNWIND range(1, 100000) AS a UNWIND range(1, 100000) AS b RETURN a, b")
 
 
 def test_time_limit(store):
     endless = "UNWIND range(1, 100000) AS a UNWIND range(1, 100000) AS b WITH a, b WHERE a + b < 0 RETURN a"
-    with pytest.raises(QueryError, match="time limit"):
+    with pytest.raises(QueryError, match=r"^the query was stopped at its time limit"):
         store.query(endless, timeout=0.2)
     assert store.query("RETURN 1 AS one", timeout=30) == [{"one": 1}]
 
