@@ -42,6 +42,12 @@ def gap(one: Item, other: Item) -> float:
     return one.shape.side_gap(other.shape) if VIEWER_ID in (one.id, other.id) else one.shape.gap(other.shape)
 
 
+def may_reach(one: Item, other: Item, reach: float) -> bool:
+    """Quick, and true of all whose `gap` is within `reach`. Twice that, as the gap is a lower bound."""
+    a, b = one.shape, other.shape
+    return max(a.west - b.east, b.west - a.east, a.south - b.north, b.south - a.north) <= 2 * reach + NEAR
+
+
 def distance(one: Item, other: Item) -> float:
     """Between the centres; to a floor or wall, between the boxes."""
     if one.is_structure or other.is_structure:

@@ -219,7 +219,8 @@ class Search:
         if relation == "beside":  # a picture over the sofa may be close by it
             found = [item for item in found if not all(geometry.is_above(item, place) for place in places)]
         for item in self._candidates(places, reach, categories):
-            if any(item.id != place.id and test(item, place) for place in places):
+            near = (place for place in places if geometry.may_reach(item, place, reach))
+            if any(item.id != place.id and test(item, place) for place in near):
                 found.append(item)
         if categories is None and relation in ("above", "near"):  # what is on the table is not news about it
             held = {item.id for item in self._held("holds", places, None, aside=True)}
