@@ -1,4 +1,4 @@
-"""The parser's ensemble of small networks, run in NumPy. `training/module.py` defines them."""
+"""The parser's small networks and its linear model, run in NumPy. `training` defines them."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -8,11 +8,13 @@ from zipfile import BadZipFile
 import numpy as np
 
 from scenemem.adapters.alfred import scores
+from scenemem.adapters.alfred.ngrams import among, ngrams
 from scenemem.adapters.alfred.tokens import Vocabulary, joined
 from scenemem.model.arrays import Array
 from scenemem.model.errors import InputError
 
 SHIPPED = Path(__file__).parent / "data" / "parser.npz"
+LINEAR_SHARE = 0.3  # of the arguments' scores; chosen on rooms held out of training
 
 
 class Network:
@@ -22,7 +24,9 @@ class Network:
         try:
             with np.load(path, allow_pickle=False) as file:
                 self.vocabulary = Vocabulary(file["vocabulary"].tolist())
-                self._weights = {name: file[name].astype(np.float32) for name in file if name != "vocabulary"}
+                self._ngrams, self._linear = file["ngrams"], file["linear"]
+                rest = set(file) - {"vocabulary", "ngrams", "linear"}
+                self._weights = {name: file[name].astype(np.float32) for name in rest}
             self.prior, self.present, self.found_at = (
                 self._weights[k] for k in ("prior", "present", "found_at")
             )
@@ -30,9 +34,15 @@ class Network:
             raise InputError(f"{path} is no parser from `scenemem train alfred`: {error}") from error
 
     def read(self, goal: str, steps: Sequence[str] = ()) -> Array:
-        """One row of scores, the mean of the members'."""
-        weights, sentence = self._weights, self.vocabulary.sentence
-        words, parts = joined(sentence(goal), list(map(sentence, steps)))
+        """One row of scores. The networks alone judge whether the text is a command."""
+        first, *rest = map(self.vocabulary.sentence, (goal, *steps))
+        row = self.mean_of_members(*joined(first, rest))
+        places, values = among(self._ngrams, ngrams(self.vocabulary, first, rest))
+        row[: scores.REFUSAL] += LINEAR_SHARE * (values @ self._linear[places] - row[: scores.REFUSAL])
+        return row
+
+    def mean_of_members(self, words: list[int], parts: list[int]) -> Array:
+        weights = self._weights
         embedded = weights["words"][:, words] + weights["parts"][:, parts]
         states = self._states(embedded)
         both = np.concatenate([states, embedded], axis=2)

@@ -1,1 +1,1 @@
-"""Trains the command parser. Only `fit` and `module` need PyTorch."""
+"""Trains the command parser. All but `made_up` needs PyTorch."""

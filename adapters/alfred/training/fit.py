@@ -3,7 +3,7 @@
 import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,17 +11,20 @@ import numpy as np
 
 from scenemem.adapters.alfred import scores, tasks
 from scenemem.adapters.alfred.dataset import Example, room_number
+from scenemem.adapters.alfred.ngrams import ngrams
 from scenemem.adapters.alfred.tokens import END, RESERVED, Vocabulary, joined, words_of
+from scenemem.adapters.alfred.training import linear
 from scenemem.adapters.alfred.training.made_up import STRANGE_WORD, Writer
-from scenemem.adapters.alfred.training.module import ABSENT, Prior, Reader, exported, surprise, torch
+from scenemem.adapters.alfred.training.module import PRIOR_RATE, Prior, Reader, exported, surprise, torch
 from scenemem.model.arrays import Array
 from scenemem.perception.pretrained import pick_device
 
 BATCH = 48  # texts with steps; goals alone are short, and come three times as many
 GOALS_A_TEXT = 3
 MADE_UP = 0.14  # made-up commands for each real goal, and as many texts that are no command
+MADE_UP_LINEAR = 0.5  # with none, the linear model pulls an unusual command towards a usual one
 POOL = 12  # batches that are sorted by length together, to save padding
-RATE, PRIOR_RATE, DECAY, PRIOR_DECAY = 1e-2, 5e-2, 0.1, 0.02
+RATE, DECAY = 1e-2, 0.1
 FEWEST_USES = 3  # rarer words are mostly typing mistakes
 WITH_INVENTORY = 0.9  # of the real texts; the rest teach the parser to do without
 RAREST = 0.05  # share of rooms
@@ -55,10 +58,7 @@ class Trainer:
         torch.manual_seed(self._rng.getrandbits(32))
         reader = Reader(len(self.vocabulary.words), len(self._labels)).to(self._device)
         prior = Prior(self._rarity()).to(self._device)
-        groups = [
-            {"params": reader.parameters(), "weight_decay": DECAY},
-            {"params": prior.parameters(), "weight_decay": PRIOR_DECAY},
-        ]
+        groups = [{"params": reader.parameters(), "weight_decay": DECAY}, prior.group()]
         optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
         steps = -(-len(self._real) // BATCH)
         for epoch in range(epochs):
@@ -86,7 +86,23 @@ class Trainer:
         arrays = {name: array.astype(np.float16) for name, array in arrays.items()}
         arrays |= {"vocabulary": np.array(self.vocabulary.words), "found_at": _found_at(self._examples)}
         with path.open("wb") as file:
-            np.savez_compressed(file, allow_pickle=False, **arrays)
+            np.savez_compressed(file, allow_pickle=False, **arrays, **self._linear)
+
+    @cached_property
+    def _linear(self) -> dict[str, Array]:
+        """Two models, for goals alone and with steps. They share no n-gram, so they fill one table."""
+        writer, nothing = Writer(self._examples, random.Random(0)), np.zeros(scores.REFUSAL, np.float32)
+        plain = [self._text(writer.command()) for _ in range(int(MADE_UP_LINEAR * len(self._real)))]
+        goals = [text._replace(steps=[]) for text in self._real] + plain
+        rooms, known, weights = [example.room for example in self._examples], [], []
+        for texts, fewest in ((goals, linear.FEWEST_ROOMS), (self._real, linear.FEWEST_ROOMS_WITH_STEPS)):
+            found = [ngrams(self.vocabulary, text.goal, text.steps) for text in texts]
+            holds = np.stack([nothing if text.holds is None else text.holds for text in texts])
+            cells = np.array([text.cell for text in texts])
+            known.append(linear.shared_by_rooms(found[: len(rooms)], rooms, min(fewest, len(set(rooms)))))
+            weights.append(linear.fit_linear(known[-1], found, holds, cells, Prior(self._rarity())))
+        ordered, places = np.unique(np.concatenate(known), return_index=True)
+        return {"ngrams": ordered, "linear": np.concatenate(weights)[places]}
 
     def _rarity(self) -> Array:
         """Minus the log of the share of rooms that hold each class, among the rooms of its kind."""
@@ -141,7 +157,7 @@ class Trainer:
             t.holds if t.holds is not None and self._rng.random() < WITH_INVENTORY else nothing for t in batch
         ]
         holds = tensor(np.stack(told))
-        scored = rows[:, : scores.REFUSAL] + (holds > 0) * prior.present - (holds < 0) * ABSENT
+        scored = prior.told(rows[:, : scores.REFUSAL], holds)
         cells = tensor([text.cell or (0, 0, 1) for text in batch])
         loss = torch.nn.functional.binary_cross_entropy_with_logits(rows[:, scores.REFUSAL], refused.float())
         # Made-up commands combine their arguments at random, so they must not teach the prior.

@@ -1,7 +1,7 @@
 """The parser's network in PyTorch. `network.py` runs the same sums in NumPy."""
 
 from itertools import combinations
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,6 +17,7 @@ else:
 
 EMBEDDING, HIDDEN = 64, 64
 DROPOUT = 0.25
+PRIOR_RATE, PRIOR_DECAY = 5e-2, 0.02
 ABSENT = 8.0  # nats against a class that a fully known room does not hold
 
 
@@ -64,6 +65,13 @@ class Prior(torch.nn.Module):
         within = sum(self.pairs[a, b] for a, b in combinations(forms.T, 2))
         across = self.pairs[forms].sum(dim=1) + torch.as_tensor(within)[:, None] / 2
         return across[:, targets, None] + across[:, None, places] + self.pairs[targets, places]
+
+    def told(self, rows: torch.Tensor, holds: torch.Tensor) -> torch.Tensor:
+        """The scores, given 1 for each class that the room holds and -1 for each that it lacks."""
+        return rows + (holds > 0) * self.present - (holds < 0) * ABSENT
+
+    def group(self) -> dict[str, Any]:
+        return {"params": self.parameters(), "lr": PRIOR_RATE, "weight_decay": PRIOR_DECAY}
 
 
 def surprise(rows: torch.Tensor, prior: torch.Tensor, cells: torch.Tensor) -> torch.Tensor:

@@ -4,6 +4,7 @@ import pytest
 from scenemem.adapters.alfred import scores, tasks
 from scenemem.adapters.alfred.dataset import Example
 from scenemem.adapters.alfred.network import Network
+from scenemem.adapters.alfred.parser import decode
 from scenemem.adapters.alfred.tasks import Arguments
 from scenemem.adapters.alfred.tokens import joined
 
@@ -43,7 +44,17 @@ def test_numpy_gives_what_pytorch_does(tmp_path):
     )
     goal, *steps = map(trainer.vocabulary.sentence, (EXAMPLES[0].goal, *EXAMPLES[0].steps))
     expected = reader(*(torch.tensor([each]) for each in joined(goal, steps)))[0][0].detach()
-    assert np.allclose(Network(tmp_path / "p").read(EXAMPLES[0].goal, EXAMPLES[0].steps), expected, atol=1e-3)
+    assert np.allclose(Network(tmp_path / "p").mean_of_members(*joined(goal, steps)), expected, atol=1e-3)
+
+
+def test_the_linear_model_reads_what_an_untrained_network_cannot(tmp_path):
+    trainer = fit.Trainer(EXAMPLES)
+    trainer.save([trainer.member(0)], tmp_path / "p")
+    network = Network(tmp_path / "p")
+    for example in EXAMPLES[:4]:
+        for steps in ((), example.steps):
+            assert decode(network.read(example.goal, steps), network.prior).arguments == example.arguments
+    assert np.isfinite(network.read("zzz")).all()
 
 
 def test_the_loss_is_that_of_the_whole_table():
