@@ -19,9 +19,12 @@ _READ = sorted(set(FAMILY.values()) - {"holds", "connected"})
 _RELATIONS = {"inside": "in", "part": "part", "attached": "attached", "hangs": "hangs", "on": "on"}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Node:
-    """An object, a room or a piece of structure. `bulk` is how large it looks, in metres."""
+    """An object, a room or a piece of structure. `bulk` is how large it looks, in metres.
+
+    A scene makes each one once, so they compare by identity, which hashes far quicker than their fields.
+    """
 
     id: int
     category: str
@@ -46,6 +49,7 @@ class Scene:
         ranked = largest_first(self.nodes.values())
         self.objects = [node for node in ranked if by_id[node.id]["is_object"]]
         self.rooms = sorted((node for node in ranked if by_id[node.id]["is_room"]), key=lambda room: room.id)
+        self._is_room = frozenset(self.rooms)
         self.structure = frozenset(ranked).difference(self.objects, self.rooms)
         self.anchor: dict[Node, Link] = {}
         self.room_of: dict[Node, Node] = {}
@@ -71,7 +75,7 @@ class Scene:
     def _join(self, thing: Node, predicate: str, place: Node) -> None:
         if predicate == "in_room":
             self.room_of.setdefault(thing, place)
-        elif place in self.rooms:
+        elif place in self._is_room:
             return
         elif predicate in ANCHORING:
             # Edges edited by hand may give a thing two holders, or make a loop.

@@ -41,7 +41,7 @@ class Attempt:
     collisions: int = 0
     all_seen: bool = True
     shut: bool = False
-    seconds: float = 0.0  # that `ground` took
+    seconds: float = 0.0  # of this process's CPU that `ground` took
 
 
 def possible(
@@ -107,12 +107,12 @@ def _attempts(trial: Trial, start: Array, examples: Sequence[Example], network: 
 
 
 def _attempt(trial: Trial, maps: Maps, start: Array, example: Example, network: Network) -> Attempt:
-    room, began = trial.room, time.perf_counter()
+    room, began = trial.room, time.process_time()
     try:
         got = ground(trial.memory, example.goal, start=start, maps=maps, parser=network)
     except NotUnderstood:
         return Attempt(room.name, example.goal, parsed=False)
-    seconds = time.perf_counter() - began
+    seconds = time.process_time() - began
     task = Arguments(got.task_type, got.target, got.receptacle, got.container, got.toggle, got.sliced)
     if task != example.arguments:
         return Attempt(room.name, example.goal, parsed=False)

@@ -72,6 +72,18 @@ def test_plans(local, command, plan):
     assert ", ".join(subgoals(got)) == plan and all(step.object for step in got.plan)
 
 
+@pytest.mark.parametrize("gap", [0.2, 2.0])
+def test_a_slightly_better_fit_in_another_room_is_not_fetched(local, gap):
+    local.add("desk", center=(0, 3, 0.35), size=(1, 0.6, 0.7))
+    mugs = {}
+    for x, apart in ((0, gap), (30, gap - 0.15)):
+        local.add("toaster", center=(x, 0, 1), size=SMALL)
+        mugs[x] = local.add("mug", center=(x + 0.1 + apart, 0, 1), size=SMALL).id
+    for x, mug in mugs.items():
+        got = adapters.ground(local, "Put the mug nearest to the toaster on the desk", start=(x, 1))
+        assert targets(got) == [mug]
+
+
 def test_the_words_choose_the_instance_and_else_the_nearest_is_taken(memory):
     memory.add("counter top", center=(0, 0, 0.45), size=(3, 0.6, 0.9))
     memory.add("toaster", center=(1.2, 0, 1), size=(0.3, 0.2, 0.2))
