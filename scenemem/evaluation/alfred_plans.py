@@ -121,9 +121,8 @@ def _attempt(trial: Trial, maps: Maps, start: Array, example: Example, network: 
     try:
         for step in got.plan:
             robot.do(step)
-        failure = (
-            "a path collides" if any(hits) else None if is_done(robot.world, task) else "the goal is not met"
-        )
+        done = is_done(robot.world, task, robot.treated)
+        failure = "a path collides" if any(hits) else None if done else "the goal is not met"
     except Refused as refusal:
         failure = str(refusal)
     return Attempt(

@@ -1,7 +1,7 @@
 """Carries out a plan in a simulated room, knowing only the plan and the memory, and judges the result."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -37,11 +37,13 @@ def collides(room: Room, points: Array, radius: float = grid.AGENT_RADIUS) -> bo
 class Robot:
     """It follows each path exactly. It can act on the thing at an object's place, if in view and in reach.
 
-    `objects` are the memory's, in which it looks up the tap of a sink.
+    `objects` are the memory's, in which it looks up the tap of a sink. `treated` has each name and state
+    that a treatment brought about.
     """
 
     def __init__(self, room: Room, objects: Sequence[SceneObject], seed: int = 0) -> None:
         self.world = Household(room, np.random.default_rng(seed))
+        self.treated: set[tuple[str, str]] = set()
         self._objects = objects
         self._names: dict[int, str] = {}
         self._pose = np.eye(4)
@@ -82,6 +84,7 @@ class Robot:
             moves += [("open", place), ("pick up", load), ("close", place)]
         for verb, name in moves:
             self._act(verb, name)
+        self.treated.update((load, state) for state in self.world.states.get(load, ()))
 
     def _tap(self, sink: SceneObject) -> SceneObject:
         taps = [each for each in self._objects if each.category == "faucet"]
@@ -116,8 +119,8 @@ class Robot:
         self.world.do(verb, name, self._pose[:3, 3])
 
 
-def is_done(world: Household, task: Arguments) -> bool:
-    """ALFRED's goal conditions, on the true room."""
+def is_done(world: Household, task: Arguments, treated: Collection[tuple[str, str]] = ()) -> bool:
+    """ALFRED's goal conditions, on the true room. As there, what was heated still counts in the fridge."""
     category = f"{task.target} sliced" if task.sliced else task.target
     if task.task_type == tasks.LOOK:
         lit = any(
@@ -129,9 +132,7 @@ def is_done(world: Household, task: Arguments) -> bool:
         load = _on(world.room, place)
         if task.container:
             load = [t for host in load if host.category == task.container for t in _on(world.room, host)]
-        good = [
-            t for t in load if t.category == category and (not state or state in world.states.get(t.name, ()))
-        ]
+        good = [t for t in load if t.category == category and (not state or (t.name, state) in treated)]
         if len(good) >= (2 if task.task_type == tasks.PLACE_TWO else 1):
             return True
     return False

@@ -41,6 +41,7 @@ def test_plans_reach_their_goals_in_a_toured_kitchen():
         Example("Put a cold bowl in the microwave", Arguments(tasks.COOL, "bowl", "microwave")),
         Example("Put two mugs in the microwave", Arguments(tasks.PLACE_TWO, "mug", "microwave")),
         Example("Put a clean plate in the fridge", Arguments(tasks.CLEAN, "plate", "fridge")),
+        Example("Put a heated plate in the fridge", Arguments(tasks.HEAT, "plate", "fridge")),
     ]
     assert set(possible(room, [*doable, Example("Put a book on the bed", ON_BED)], 9)) == set(doable)
     assert not any(is_done(Household(room, np.random.default_rng(0)), each.arguments) for each in doable)
@@ -48,4 +49,4 @@ def test_plans_reach_their_goals_in_a_toured_kitchen():
     figures = plan_figures(
         attempt_room(room, doable, Conditions(width=320, height=240, frames=72), shipped())
     )
-    assert (figures["failures"], figures["reached"], figures["collisions"]) == ([], 3, 0)
+    assert (figures["failures"], figures["reached"], figures["collisions"]) == ([], 4, 0)
