@@ -18,7 +18,7 @@ from scenemem.model.arrays import Array
 from scenemem.model.errors import NotUnderstood
 
 # Scores are in nats. A pair is for a bare inventory and for a full one.
-NAMED = (2.0, 0.0)  # for a class that the memory holds and the text names
+NAMED = (2.0, 0.5)  # for a class that the memory holds and the text names
 ABSENT = (2.5, 8.0)  # against a class that the memory lacks
 NAMED_ABSENT = (0.5, 2.0)  # if the text names it, since then it has likely just not been seen
 STAND_IN = (0.3, 2.0)  # against a class that the memory may hold under a vaguer name
