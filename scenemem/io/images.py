@@ -50,11 +50,15 @@ def damage(advice: str = "") -> Iterator[None]:
         raise InputError(f"truncated or damaged ({str(error) or type(error).__name__}){advice}") from None
 
 
+def frame_number(name: str) -> FrameNumber:
+    return tuple(map(Decimal, _NUMBER.findall(name)))
+
+
 def numbered(folder: Path, suffixes: Collection[str], pattern: str = "*") -> dict[FrameNumber, Path]:
     """A folder's files by the numbers in their names, in rising order: 9 comes before 10."""
     files: dict[FrameNumber, Path] = {}
     for path in sorted(folder.glob(pattern)):
-        number = tuple(map(Decimal, _NUMBER.findall(path.stem)))
+        number = frame_number(path.stem)
         if number and path.suffix.lower() in suffixes and not path.name.startswith("."):
             if number in files:
                 raise InputError(f"{files[number]} and {path.name} have the same frame number")

@@ -1,5 +1,6 @@
 """Pose files. A pose of None is a frame that the tracker lost."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
+from scenemem.io.images import frame_number
 from scenemem.io.table import Table, read_table
-from scenemem.io.text import Row, blaming, read_numbers, read_rows
+from scenemem.io.text import Row, blaming, read_numbers, read_rows, read_text
 from scenemem.model.arrays import Array, rigid_transform
 from scenemem.model.errors import InputError
 from scenemem.model.frame import unix_seconds
@@ -17,9 +19,14 @@ QUATERNION_TOLERANCE = 0.02  # of its length; files round to as few as two decim
 _POSE_WIDTHS = (7, 12, 16)  # position and quaternion, 3x4, 4x4; one more with a timestamp in front
 POSE_COLUMNS = ("x", "y", "z", "qx", "qy", "qz", "qw")
 _ALIASES = {
-    **{start + axis: axis for start in ("t", "p") for axis in "xyz"},
-    **dict.fromkeys(("t", "ts", "time", "stamp", "timestamps"), "timestamp"),
+    **{start + axis: axis for start in ("t", "p", "pos", "position", "prsr") for axis in "xyz"},
+    **{start + axis: f"q{axis}" for start in ("quat", "orientation", "qrs") for axis in "xyzw"},
+    **dict.fromkeys(("t", "ts", "time", "times", "stamp", "timestamps"), "timestamp"),
+    **dict.fromkeys(("file", "filename", "image", "index", "frameid", "framenumber"), "frame"),
 }
+_TIME_UNIT = re.compile(r"\b(?i:ts?|time\w*|stamp)\s*[\[(](ms|us|ns)[\])]")
+_PER_SECOND = {"ms": 1e3, "us": 1e6, "ns": 1e9}
+_W_FIRST = re.compile(r"\b(\w*)w\W+\1x\W+\1y\W+\1z\b", re.IGNORECASE)
 
 
 class Stamped(NamedTuple):
@@ -70,6 +77,11 @@ def read_trajectory(path: Path) -> list[Stamped]:
             f"{rows[0].where}: a pose is tx ty tz qx qy qz qw or a 3x4 or 4x4 matrix, "
             f"with or without a timestamp in front, got {width} numbers"
         )
+    if width in (7, 8) and (named := _W_FIRST.search(read_text(path))):
+        raise InputError(
+            f"{path} says {named[0]!r}, but has no header that names each column, "
+            "such as: timestamp tx ty tz qw qx qy qz"
+        )
     return [_stamped(row, width) for row in rows]
 
 
@@ -88,12 +100,18 @@ def require_pose_count(path: Path, poses: int, images: int) -> None:
 
 
 def _named(table: Table) -> list[Stamped]:
-    if set(table.header[1:]) == set(POSE_COLUMNS):  # one number in front is the time, as without a header
-        table = Table(["timestamp", *table.header[1:]], table.rows)
+    first, *rest = table.header
+    if first != "frame" and set(rest) == set(POSE_COLUMNS):  # a number in front is the time, as ever
+        table = table._replace(header=["timestamp", *rest])
+    if "frame" in table.header:
+        at = table.header.index("frame")
+        table.rows.sort(key=lambda row: frame_number("".join(row.words[at : at + 1])))
+    per_second = _PER_SECOND[unit[1]] if (unit := _TIME_UNIT.search(table.line)) else 1
     trajectory = []
     for where, row in table.columns(("timestamp", *POSE_COLUMNS)):
-        with blaming(where):
-            time = unix_seconds("the timestamp", row["timestamp"]) if "timestamp" in row else None
+        if (time := row.get("timestamp")) is not None:
+            with blaming(where):
+                time = unix_seconds("the timestamp", time / per_second)
         trajectory.append(Stamped(time, to_pose([row[name] for name in POSE_COLUMNS], where)))
     return trajectory
 

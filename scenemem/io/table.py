@@ -8,7 +8,7 @@ from typing import NamedTuple
 from scenemem.io.text import Row, read_text, row_of
 from scenemem.model.errors import InputError
 
-_UNIT = re.compile(r"\s*[\[(].*?[\])]")
+_BRACKETS = re.compile(r"\s*[\[(](.*?)[\])]")
 _NUMBERS = re.compile(r'[\s"]*(?:-?\d[\d.]*(?:e[-+]?\d+)?[\s",;]+){3}', re.IGNORECASE)
 
 
@@ -17,6 +17,7 @@ class Table(NamedTuple):
 
     header: list[str]
     rows: list[Row]
+    line: str  # the header as it was written
 
     def columns(self, names: Collection[str]) -> Iterator[tuple[str, dict[str, float]]]:
         """Each row's place, and its numbers in those of these columns that there are."""
@@ -33,20 +34,30 @@ def read_table(path: Path, needed: Collection[str], aliases: Mapping[str, str] |
 
     That line may be a comment, as in TUM's files, if it has a name for each column.
     """
-    lines = read_text(path).splitlines()
+    lines, aliases = read_text(path).splitlines(), aliases or {}
     for index, line in enumerate(lines):
         if _NUMBERS.match(line):
             return None
-        cells = re.split(r"[,;]" if re.search("[,;]", line) else r"\s+", _UNIT.sub("", line).strip("# \t"))
-        names = [re.sub(r"[\W_]", "", cell).lower() for cell in cells]
-        header = [(aliases or {}).get(name, name) for name in names]
-        if set(needed) <= set(header):
+        for cells in _readings(line):
+            names = [re.sub(r"[\W_]", "", cell).lower() for cell in cells]
+            header = [aliases.get(name, name) for name in names]
+            if not set(needed) <= set(header):
+                continue
             below = enumerate(lines[index + 1 :], index + 2)
             rows = [row for number, text in below if (row := row_of(path, number, text))]
             if line.lstrip().startswith("#") and rows:
-                known = [name for name in header if name in (*needed, *(aliases or {}).values())]
+                known = [name for name in header if name in (*needed, *aliases.values())]
                 header = known if len(known) == len(rows[0].words) else header
                 if len(header) != len(rows[0].words):
                     continue
-            return Table(header, rows)
+            return Table(header, rows, line)
     return None
+
+
+def _readings(line: str) -> Iterator[list[str]]:
+    """Brackets hold units, or group names. Commas part the columns, or are only punctuation."""
+    text = line.strip("# \t").partition("#")[0]
+    plain = _BRACKETS.sub("", text).strip()
+    yield re.split("[,;]", plain)
+    for each in (plain, _BRACKETS.sub(r" \1 ", text)):
+        yield re.findall(r"[^\s,;]+", each)

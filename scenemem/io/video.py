@@ -24,7 +24,7 @@ class Video:
             self._container = av.open(str(path.absolute()), format="mp4")
             weakref.finalize(self, self._container.close)
             self._stream = self._container.streams.video[0]
-            self.shape = self._stream.height, self._stream.width
+            self.shape = self._stream.cctx.height, self._stream.cctx.width
             packets = (each for each in self._container.demux(self._stream) if each.pts is not None)
             self._frames = sorted((each.pts, each.is_discard) for each in packets)
         self._lock = threading.Lock()

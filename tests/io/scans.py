@@ -47,7 +47,7 @@ def write_stray(folder, frames, *, per_frame_camera=True):
     with av.open(str(folder / "rgb.mp4"), "w") as video:
         options = {"preset": "ultrafast", "x265-params": "log-level=none:keyint=4:pools=none:crf=14"}
         stream = video.add_stream("libx265", 60, options=options)
-        stream.width, stream.height = frames[0].color.shape[:2]
+        stream.cctx.width, stream.cctx.height = frames[0].color.shape[:2]
         for number, frame in enumerate(frames):
             depth, color, camera, pose = on_its_side(frame)
             Image.fromarray(np.where(depth, depth, 700)).save(

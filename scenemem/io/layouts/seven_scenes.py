@@ -17,7 +17,9 @@ from scenemem.io.listing import (
     nominal_time,
 )
 from scenemem.io.poses import read_pose
+from scenemem.io.table import read_table
 from scenemem.io.text import blaming, read_numbers
+from scenemem.model.arrays import Array
 from scenemem.model.errors import InputError
 
 NAME = "7-Scenes"
@@ -47,7 +49,7 @@ def read(folder: Path) -> Listing:
         with blaming(gravity):
             conventions = replace(conventions, up=up_vector(-down))
     if path := nearby(folder, "camera-intrinsics.txt"):
-        intrinsics = camera_matrix(str(path), read_numbers(path, 4, 9, 16))
+        intrinsics = camera_matrix(str(path), _camera_numbers(path))
         if not np.allclose(intrinsics, camera_matrix("intrinsics", DEPTH_INTRINSICS)):
             return Listing(entries, replace(conventions, intrinsics=intrinsics))  # another set's camera
     elif not sequences[0].resolve().name.startswith("seq-"):
@@ -73,3 +75,12 @@ def read_frames(folder: Path, start_time: float = 0.0) -> list[Entry]:
 
 def _sequences(folder: Path) -> list[Path]:
     return [path for path in numbered(folder, [""], "seq-*").values() if path.is_dir()] or [folder]
+
+
+def _camera_numbers(path: Path) -> Array:
+    """Four of them go by the names of a header, if there is one."""
+    names = ("fx", "fy", "cx", "cy")
+    if (table := read_table(path, names)) and len(table.rows) == 1:
+        [(_, row)] = table.columns(names)
+        return np.array([row[name] for name in names])
+    return read_numbers(path, 4, 9, 16)
