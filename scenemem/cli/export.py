@@ -22,7 +22,7 @@ def export(
     format: Annotated[
         str | None,
         typer.Option(
-            metavar="NAME", help="Whatever the ending: scenemem, spark-dsg, graphml, ply or ros-map."
+            metavar="NAME", help="Whatever the ending: scenemem, spark-dsg, graphml, ply, ros-map or picture."
         ),
     ] = None,
     radius: Annotated[float, typer.Option(help="The robot's, in metres, for a ROS map.")] = 0.2,

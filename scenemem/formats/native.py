@@ -12,9 +12,11 @@ from msgspec.structs import replace
 
 from scenemem.formats import values
 from scenemem.formats.imported import Imported
+from scenemem.fusion.public import BOX_KEYS
 from scenemem.memory import SceneMemory
 from scenemem.model.dump import SCENE_ID, Dump, GraphEdge, GraphNode
 from scenemem.model.errors import InputError
+from scenemem.model.properties import checked_box
 from scenemem.store.copies import is_relation, predicate
 from scenemem.store.layout import MARKER
 
@@ -77,7 +79,19 @@ def read(content: Any) -> Imported:
     )
     left_out = Counter({"nodes with no record in `state`": len(document.nodes) - len(nodes)})
     left_out["edges to missing nodes"] = len(document.edges) - len(edges)
+    left_out["edits that make no valid box"] = sum(map(_has_bad_box, nodes))
     return Imported(NAME, dump, dict(+left_out))
+
+
+def _has_bad_box(node: GraphNode) -> bool:
+    box: list[Any] = [node.properties.get(key) for key in BOX_KEYS]
+    if node.id <= SCENE_ID or "vote_labels" not in node.properties or box == [None] * len(box):
+        return False
+    try:
+        checked_box(None, box[:3], box[3:6], box[6])
+    except InputError:
+        return True
+    return False
 
 
 def _check(nodes: list[GraphNode], edges: list[GraphEdge]) -> None:

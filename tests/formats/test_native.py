@@ -117,8 +117,13 @@ def test_edits_to_the_lists_are_followed_or_reported(document):
     by_category["mug"]["properties"]["category"] = "tea cup"
     document["nodes"].remove(by_category["keys"])
     document["nodes"].append({"id": 9999, "labels": ["Object"], "properties": {"category": "ghost"}})
+    by_category["credit card"]["properties"]["x"] = "n/a"
+    by_category["dining table"]["properties"]["size_x"] = -1
     with sm.SceneMemory(":memory:") as memory:
-        assert sm.import_graph(memory, document).left_out == {"nodes with no record in `state`": 1}
+        assert sm.import_graph(memory, document).left_out == {
+            "nodes with no record in `state`": 1,
+            "edits that make no valid box": 2,
+        }
         assert categories(memory) == ["credit card", "dining table", "tea cup"]
 
 
