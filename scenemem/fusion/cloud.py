@@ -159,7 +159,7 @@ def _perimeter(points: Array, weights: Array, least: int, yaw: float) -> float:
     cos, sin = math.cos(yaw), math.sin(yaw)
     left = back = math.inf
     right = front = -math.inf
-    for i in range(0, len(points), 1 + len(points) // 200):
+    for i in range(0, len(points), 1 + len(points) // 1000):  # fewer would miss the corners of an L
         if weights[i] >= least:
             along, across = cos * points[i, 0] + sin * points[i, 1], cos * points[i, 1] - sin * points[i, 0]
             left, right = min(left, along), max(right, along)
