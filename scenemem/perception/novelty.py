@@ -18,6 +18,7 @@ AT_REST = 0.004  # from one frame to the next: a tracker's jitter
 # Frames.
 SETTLING = 8  # looked at in a view that stays: a flat thing goes only after a run of misses
 AFTER_CHANGE = 20  # likewise, but fusion gives a shaking camera's looks a seventh of the weight
+LINGERING, GLANCE = 56, 4  # in a new view that never quite rests, every fourth of so many is looked at
 HEARTBEAT = 30  # every so-manyth is looked at, whatever it shows
 
 WIDTH = 320  # cells across, at least, in which images are compared
@@ -38,7 +39,7 @@ class Novelty:
         self._number = start - 1
         self._kept: _Glance | None = None
         self._last: _Glance | None = None
-        self._settling = self._after_change = 0
+        self._settling = self._after_change = self._arrived = 0
         self._step = 0.0
 
     @staticmethod
@@ -58,8 +59,9 @@ class Novelty:
         if any(other and shift < NEW_VIEW and _differ(now, other, shift) for other, shift in tests):
             self._settling, self._after_change = SETTLING, AFTER_CHANGE
         elif drift >= NEW_VIEW:
-            self._settling = SETTLING
-        owed = self._settling > 0 and (motion < AT_REST or self._after_change > 0)
+            self._settling, self._arrived = SETTLING, self._number
+        lingering = self._number - self._arrived <= LINGERING and self._number % GLANCE == 0
+        owed = self._settling > 0 and (motion < AT_REST or self._after_change > 0 or lingering)
         if not (owed or drift >= NEW_VIEW or self._number % HEARTBEAT == 0):
             return False
         self._kept = now

@@ -3,7 +3,7 @@ import pytest
 
 import scenemem as sm
 from scenemem.perception.novelty import HEARTBEAT, SETTLING, Novelty
-from tests.boxworld import CARD, MUG, TABLE, K, around, categories, shot, story
+from tests.boxworld import CARD, MUG, TABLE, K, around, categories, pose, shot, story
 
 SHADES = {"DiningTable": (150, 110, 70), "Mug": (200, 40, 40), "credit card": (120, 120, 140)}
 QUIET = 14  # frames, after which a still camera is left alone
@@ -16,7 +16,7 @@ def film(takes, *, noisy=True, color=True, jitter=0.0):
         key = tuple(blocks), camera.tobytes()
         frame, found = traced[key] = traced.get(key) or shot(blocks, camera)
         depth, rgb = frame.depth, np.full((*frame.depth.shape, 3), 180.0)
-        for label, mask in zip(found.labels, found.masks, strict=True):
+        for label, mask in zip(found.labels, found.masks if len(found) else (), strict=True):
             rgb[mask] = SHADES[label]
         if noisy:
             depth = (depth + random.normal(0, 0.0015 * depth**2)) * (random.random(depth.shape) > 0.03)
@@ -89,6 +89,19 @@ def test_votes_and_removals_take_effect_as_without_skipping():
         assert categories(skipping) == ["dining table"]
         assert categories(skipping, "gone") == ["credit card", "mug"]
         assert all(story(skipping, name) == story(whole, name) for name in ("credit card", "mug"))
+
+
+def test_a_shaking_camera_finds_that_a_flat_thing_went_while_it_looked_away():
+    shake = np.random.default_rng(0).normal(0, 0.012, (60, 3))
+    takes = [([TABLE, CARD], around(angle)) for angle in range(-60, 0, 6)]
+    takes += [([TABLE], pose((0, -1.6, 1.5), (0, -4, 1)))] * 3
+    takes += [([TABLE], pose((0, -1.6, 1.5), np.add((0, 0, 0.7), each))) for each in shake]
+    pairs = film(takes, noisy=False)
+    looks = kept(pairs)
+    assert len(looks) < len(pairs) / 2
+    with sm.SceneMemory(":memory:") as memory:
+        memory.observe_all((frame, found if n in looks else None) for n, (frame, found) in enumerate(pairs))
+        assert categories(memory, "gone") == ["credit card"]
 
 
 def test_from_its_lead_in_it_decides_as_if_it_had_seen_all():
