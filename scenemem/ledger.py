@@ -7,7 +7,7 @@ import time
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -221,7 +221,13 @@ class Ledger:
                     group = Group(self.store, after=group)
                     self._receipts.issue(change, changes, group.id)
                     group.start(changes, self._committer)
+                    group.commit.add_done_callback(self._mend_if_stale)
                 self._pending.append(Pending(change, changes, log, group, stream))
+
+    def _mend_if_stale(self, commit: Future[None]) -> None:
+        """The caller may be waiting for its next frame, and the commit thread must stay free."""
+        if isinstance(commit.exception(), StaleRevision):
+            threading.Thread(target=self.settle, name="scenemem-mend", daemon=True).start()
 
     def _collect(self, *, leaving: int) -> None:
         """Hand on the transactions that have ended, and wait until few enough are left."""

@@ -137,7 +137,8 @@ class SceneMemory:
     ) -> int:
         """Fuse frames while earlier ones commit; return their number once all are stored.
 
-        `on_frame` gets each frame's changes after its commit. On an error, the frames before it are kept.
+        `on_frame` gets each frame's changes after its commit, between items, so `items` must not wait for it.
+        On an error, the frames before it are kept.
         """
         if not isinstance(items, Iterable) or isinstance(items, str):
             raise InputError(f"expected frames or (frame, detections) pairs, got {type(items).__name__}")

@@ -14,7 +14,7 @@ from scenemem.cypher import statement
 from scenemem.model.errors import StoreError
 from scenemem.store import interrupts
 from scenemem.store.engines import Engine
-from scenemem.store.queries import OutOfTime
+from scenemem.store.queries import OutOfTime, is_fenced
 
 RETRY_SECONDS = 5.0  # rides out a dropped connection, a deadlock or a cluster's election
 READ_ATTEMPTS = 10  # more than one is needed only without the lock
@@ -151,6 +151,9 @@ class SceneAccess:
                 return attempt()
             except (Neo4jError, DriverError) as error:
                 passing = isinstance(error, IncompleteCommit | TransientError) or error.is_retryable()
+                if is_fenced(error):
+                    self.engine.restart()
+                    passing = True
                 if not passing or time.monotonic() >= (deadline := deadline or time.monotonic() + patience):
                     raise StoreError(self.engine.describe(error)) from error
             time.sleep(pause * random.uniform(0.5, 1.5))  # jitter keeps two writers from colliding again

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from neo4j import Query, Session, Transaction
-from neo4j.exceptions import ConstraintError
+from neo4j.exceptions import ConstraintError, TransientError
 
 from scenemem.cypher import statement
 from scenemem.model.changes import FORMAT_VERSION, ChangeSet, StoredScene
@@ -19,6 +19,7 @@ from scenemem.store.layout import NEO4J_SCHEMA
 
 CLEAR_BATCH = 5000  # nodes a transaction
 MAX_SCENE_NAME = 200  # characters; the name is part of every index key
+_DEADLOCK = "Neo.TransientError.Transaction.DeadlockDetected"
 
 
 class StaleRevision(StoreError):
@@ -118,7 +119,13 @@ class BoltStore(SceneAccess):
         def attempt(tx: Transaction) -> bool:
             nonlocal attempts
             attempts += 1
-            applied = apply(tx, self.scene, changes, commit_id, dynamic=self.engine.has_dynamic_names)
+            try:
+                applied = apply(tx, self.scene, changes, commit_id, dynamic=self.engine.has_dynamic_names)
+            except TransientError as error:
+                # Against writers who lock first, this one would lose each time. As stale, it joins them.
+                if error.code == _DEADLOCK:
+                    return False
+                raise
             try:
                 if applied:
                     tx.commit()
@@ -152,7 +159,7 @@ class BoltStore(SceneAccess):
         if not isinstance(params, Mapping | None):
             raise QueryError(f"params maps names to values, but is a {type(params).__name__}")
         queries.check_limits(timeout, max_rows)
-        values = {"scene": self.scene, **(params or {})}
+        values = {"scene": self.scene, **queries.sendable(params or {})}
 
         def read(session: Session) -> list[dict[str, Any]]:
             # No explicit transaction: in one, the local engine checks the right to SET only at the commit.

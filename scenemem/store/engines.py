@@ -77,6 +77,9 @@ class Engine:
     def require_room(self) -> None:
         """Called before each write that can make the database grow."""
 
+    def restart(self) -> None:
+        """Of a server that is ours to restart."""
+
     def abandon(self, session: neo4j.Session, result: neo4j.Result) -> None:
         """End a read whose remaining rows nobody wants."""
         result.consume()
@@ -211,7 +214,7 @@ class LocalEngine(Engine):
 
         threading.Thread(target=watch, daemon=True).start()
         try:
-            yield f"{cypher}\n// {tag}"
+            yield f"{cypher.rstrip().removesuffix(';')}\n// {tag}"
         except (Neo4jError, DriverError):
             if late.is_set():
                 raise OutOfTime(seconds) from None
@@ -230,6 +233,9 @@ class LocalEngine(Engine):
                 ignored += bool(session.run(statement("store/terminate"), tag=tag).value())
             if finished.wait(STOP_SECONDS / _STOP_ATTEMPTS):
                 return
+        self.restart()
+
+    def restart(self) -> None:
         with self._lock, contextlib.suppress(StoreError):
             self.lease.end_server()
             self._disconnect()

@@ -12,6 +12,7 @@ UNFINISHED = "scenemem-new"  # the database while it is being created
 LOCK = "scenemem.lock"  # held by the folder's server
 SEAL = "scenemem.json"  # marks the folder as a memory, and holds the files' checksums while it is closed
 
+_PAGE_FILES = "*.v[0-9]*.*"  # the engine takes any such file for one of its own
 _OWN_NAMES = {DATABASE, UNFINISHED, LOCK, SEAL, SEAL + ".tmp"}
 _FILE_MANAGERS_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"}
 
@@ -45,26 +46,35 @@ def verify(folder: Path) -> None:
         sealed = json.loads((folder / SEAL).read_bytes())["files"] if (folder / SEAL).exists() else {}
         for name, checksum in sealed.items():
             reading = f"{DATABASE}/{name}"
-            if _checksum(folder / reading) != checksum:
+            (folder / reading).stat()
+            if checksum is not None and _checksum(folder / reading) != checksum:
                 raise ValueError
         reading = f"{DATABASE}/schema.json"
         json.loads((folder / reading).read_bytes())
     except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError, AttributeError) as error:
         fault = "has been changed or cut short" if (folder / reading).exists() else "is missing"
-        raise StoreError(
-            f"the memory at {folder} is damaged and was left as it is: {reading} {fault}"
-        ) from error
+        raise _damaged(folder, f"{reading} {fault}") from error
+    if any(sealed.values()):
+        for path in (folder / DATABASE).glob(_PAGE_FILES):
+            if path.name not in sealed and path.stat().st_size:
+                raise _damaged(folder, f"{DATABASE}/{path.name} is not its own; move it away")
+
+
+def _damaged(folder: Path, fault: str) -> StoreError:
+    return StoreError(f"the memory at {folder} is damaged and was left as it is: {fault}")
 
 
 def seal(folder: Path) -> None:
     """Record the closed database's checksums."""
-    files = [path for path in (folder / DATABASE).iterdir() if path.is_file() and path.stat().st_size]
-    write_json(folder / SEAL, {"files": {path.name: _checksum(path) for path in sorted(files)}})
+    files = sorted(path for path in (folder / DATABASE).iterdir() if path.is_file())
+    kept = (path for path in files if path.match(_PAGE_FILES) or path.stat().st_size)
+    write_json(folder / SEAL, {"files": {path.name: _checksum(path) for path in kept}})
 
 
 def unseal(folder: Path) -> None:
-    """The files are about to change. After a crash, the engine's own log restores them."""
-    write_json(folder / SEAL, {"files": {}})
+    """The files are about to change. After a crash, the engine's log restores those that are there."""
+    lasting = sorted(path.name for path in (folder / DATABASE).glob("*.bucket"))  # indexes get new names
+    write_json(folder / SEAL, {"files": dict.fromkeys(lasting)})
 
 
 def write_json(path: Path, value: object) -> None:

@@ -2,13 +2,15 @@
 
 import itertools
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from datetime import datetime, timezone
 from numbers import Integral, Real
 from typing import Any
 
 from neo4j import Result
-from neo4j.exceptions import AuthError, ClientError, IncompleteCommit, Neo4jError
+from neo4j.exceptions import AuthError, ClientError, DatabaseError, IncompleteCommit, Neo4jError
 from neo4j.graph import Node, Path, Relationship
 from neo4j.spatial import Point
 from neo4j.time import Date, DateTime, Duration, Time
@@ -17,6 +19,7 @@ from scenemem.model.errors import QueryError, ReadOnlyError, SceneMemoryError, S
 
 MAX_ROWS = 1_000_000  # unless the caller names a number; more is mostly a forgotten join condition
 
+_FENCED = re.compile(r"Database '\S+' is fenced")
 _WRITE_REFUSALS = ("Neo.ClientError.Statement.AccessMode", "Neo.ClientError.Security.Forbidden")
 
 
@@ -33,6 +36,15 @@ def check_limits(timeout: object, max_rows: object) -> None:
         raise QueryError(f"timeout is a positive number of seconds, or None, got {timeout!r}")
     if max_rows is not None and not (isinstance(max_rows, Integral) and int(max_rows) >= 0):
         raise QueryError(f"max_rows is a whole number from 0, or None, got {max_rows!r}")
+
+
+def sendable(value: Any) -> Any:
+    """A datetime's zone becomes its offset: the driver can crash the process on a `ZoneInfo`."""
+    if isinstance(value, datetime) and (offset := value.utcoffset()) is not None:
+        return value.replace(tzinfo=timezone(offset))
+    if isinstance(value, Mapping):
+        return {key: sendable(item) for key, item in value.items()}
+    return [sendable(item) for item in value] if type(value) in (list, tuple) else value
 
 
 def rows(result: Result, limit: int | None, abandon: Callable[[], object]) -> list[dict[str, Any]]:
@@ -85,8 +97,15 @@ def our_errors(*, write: bool, timeout: float | None) -> Iterator[None]:
         raise QueryError(f"a value cannot pass between Python and the database: {error}") from error
 
 
+def is_fenced(error: Exception) -> bool:
+    """After a failed write to its disk, the local engine refuses everything until it is restarted."""
+    return isinstance(error, DatabaseError) and bool(_FENCED.match(error.message or ""))
+
+
 def _refusal(error: Neo4jError, *, write: bool, timeout: float | None) -> SceneMemoryError | None:
     code, message = error.code or "", (error.message or "").strip()
+    if is_fenced(error):
+        return StoreError(message) if write else None
     if timeout is not None and ("TimedOut" in code or "Terminated" in code):
         return OutOfTime(timeout)
     if code in _WRITE_REFUSALS and "update security" in message:  # the local engine's name for that right

@@ -3,6 +3,7 @@
 import itertools
 import multiprocessing
 import threading
+import time
 from contextlib import ExitStack, closing
 
 import pytest
@@ -11,7 +12,7 @@ import scenemem as sm
 from scenemem import adapters
 from scenemem.store.bolt import open_store
 from tests.boxworld import MUG, TABLE, around, shot
-from tests.faults.tour import PATIENCE, client, forks, hear, items, times
+from tests.faults.tour import PATIENCE, client, forks, hear, item, items, times
 
 pytestmark = forks
 
@@ -122,3 +123,21 @@ def test_eight_workers_write_their_own_scenes_while_another_scene_is_locked(engi
     for scene in scenes:
         with sm.SceneMemory(**scene, read_only=True) as memory:
             assert reference.check(memory) == 3
+
+
+def test_frames_that_met_another_writer_are_stored_while_their_source_waits(engine):
+    def stored(count):
+        deadline = time.monotonic() + PATIENCE
+        while other.bookmarks.get("tour") != count and time.monotonic() < deadline:
+            time.sleep(0.02)
+        return other.bookmarks.get("tour")
+
+    def source():
+        yield item(0)
+        assert stored(1) == 1
+        other.add("lamp")
+        yield from map(item, (1, 2))
+        assert stored(3) == 3
+
+    with sm.SceneMemory(**engine) as robot, sm.SceneMemory(**engine) as other:
+        assert robot.observe_all(source(), bookmark="tour") == 3

@@ -207,7 +207,7 @@ def test_a_folder_made_anew_while_open_is_safe_from_the_old_server(folder, opene
     old.close()
     commit(new, add(5))
     assert list(nodes(new)) == [5]
-    assert json.loads((folder / SEAL).read_text()) == {"files": {}}
+    assert set(json.loads((folder / SEAL).read_text())["files"].values()) == {None}
 
 
 @pytest.mark.parametrize(
@@ -224,6 +224,23 @@ def test_a_damaged_folder_is_refused_and_left_as_it_is(folder, damage):
     damage(next(path for path, data in contents(folder).items() if b"mug" in data))
     before = contents(folder)
     with pytest.raises(StoreError, match="damaged"):
+        open_store(folder, scene="a")
+    assert contents(folder) == before
+
+
+@pytest.mark.parametrize("fault", ["no empty file", "a stray file", "no file after a crash"])
+def test_a_folder_with_too_few_or_too_many_files_is_left_as_it_is(folder, opened, fault):
+    if "crash" in fault:
+        server = psutil.Process(opened(folder, scene="a").engine.lease.pid)
+        server.kill()
+        server.wait(30)
+    path = next(folder.glob("*/CLOSE_BY*" if "empty" in fault else "*/Object%7E*_0.*.bucket"))
+    if "stray" in fault:
+        path.with_name(f"._{path.name}").write_bytes(b"a file manager's notes")
+    else:
+        path.unlink()
+    before = contents(folder)
+    with pytest.raises(StoreError, match=f"damaged.*{path.name}"):
         open_store(folder, scene="a")
     assert contents(folder) == before
 

@@ -2,6 +2,7 @@
 
 import datetime
 from concurrent.futures import ThreadPoolExecutor
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
@@ -89,6 +90,11 @@ def test_a_user_may_add_an_index(store):
     store.query("DROP INDEX test_shelf", write=True)
 
 
+def test_a_datetime_may_have_a_named_zone(store):
+    noon = datetime.datetime(2024, 7, 1, 12, tzinfo=ZoneInfo("Europe/Berlin"))
+    assert store.query("RETURN $times[0].at AS at", {"times": [{"at": noon}]}) == [{"at": noon}]
+
+
 def test_row_limit(store):
     endless = "UNWIND range(1, 100000) AS a UNWIND range(1, 100000) AS n RETURN n"
     for _ in range(3):
@@ -108,7 +114,7 @@ def test_time_limit(store):
     endless = "UNWIND range(1, 100000) AS a UNWIND range(1, 100000) AS b WITH a, b WHERE a + b < 0 RETURN a"
     with pytest.raises(QueryError, match=r"^the query was stopped at its time limit"):
         store.query(endless, timeout=0.2)
-    assert store.query("RETURN 1 AS one", timeout=30) == [{"one": 1}]
+    assert store.query("RETURN 1 AS one; ", timeout=30) == [{"one": 1}]
 
 
 def test_a_query_sees_no_part_of_a_commit(store, engine, opened):
