@@ -41,6 +41,9 @@ TOOL_CALLS = {
     "count": {"category": "mug"},
     "where": {"category": "fridge"},
     "cypher": {"query": CYPHER},
+    "relations": {"category": "fridge"},
+    "changes": {"category": "mug"},
+    "ask": {"question": "What is on the dining table?"},
     "describe": {},
 }
 
@@ -111,7 +114,7 @@ def commands(folder: Path, scratch: Path) -> Row:
         "export": command("export", folder, scratch / "scene.json"),
         "import": command("import", scratch / "imported", scratch / "scene.json"),
         "backup": command("backup", folder, scratch / "backup"),
-        "build, one more kitchen": command("build", scratch / "backup", RECORDING),
+        "build, a visit to one kitchen": command("build", scratch / "backup", RECORDING),
     }
 
 

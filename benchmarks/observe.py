@@ -131,22 +131,22 @@ def summary(seconds: Sequence[float], baseline: Sequence[float]) -> dict[str, fl
 
 
 def measure(
-    entries: dict[str, Contestant], rooms: int, frames: int, warm_up: int, noise: str, structure: bool
+    entries: dict[str, Contestant], rooms: range, frames: int, warm_up: int, noise: str, structure: bool
 ) -> dict:
-    practice = render(rooms, warm_up, noise, structure)
+    practice = render(rooms.stop, warm_up, noise, structure)
     for contestant in entries.values():
         contestant(practice)
     seconds: dict[str, list[float]] = {name: [] for name in entries}
     masks = []
-    for index in range(rooms):
-        typer.echo(f"room {index + 1} of {rooms}", err=True)
+    for number, index in enumerate(rooms, 1):
+        typer.echo(f"room {number} of {len(rooms)}", err=True)
         items = render(index, frames, noise, structure)
         masks += [len(found.masks) for _, found in items]  # makes the whole masks that the baseline reads
         for name, contestant in entries.items():
             seconds[name] += contestant(items)
     return {
         "machine": f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}",
-        "rooms": rooms,
+        "rooms": len(rooms),
         "frames": len(masks),
         "masks_a_frame": np.mean(masks),
         "noise": noise,
@@ -170,6 +170,7 @@ def print_report(report: dict) -> None:
 
 def main(
     rooms: Annotated[int, typer.Option(min=1)] = 4,
+    seed: Annotated[int, typer.Option(min=0, help="Of the first room.")] = 0,
     frames: Annotated[int, typer.Option(min=1, help="Timed frames a room.")] = 100,
     warm_up: Annotated[int, typer.Option(min=1, help="Untimed frames for each contestant.")] = 100,
     noise: Annotated[str, typer.Option(help=", ".join(LEVELS))] = "standard",
@@ -183,9 +184,8 @@ def main(
     if noise not in LEVELS:
         raise typer.BadParameter(f"--noise must be one of {', '.join(LEVELS)}")
     with tempfile.TemporaryDirectory(suffix=".scenemem", dir=disk) as scratch, ExitStack() as stack:
-        report = measure(
-            contestants(Path(scratch).resolve(), neo4j, stack), rooms, frames, warm_up, noise, structure
-        )
+        entries = contestants(Path(scratch).resolve(), neo4j, stack)
+        report = measure(entries, range(seed, seed + rooms), frames, warm_up, noise, structure)
     (print_json if as_json else print_report)(report)
 
 

@@ -37,7 +37,8 @@ TIMED = (
 FILL = """
 UNWIND range($first, $last) AS n
 CREATE (:Object:SceneMem {scene: $scene, id: 1000 + n, category: 'part ' + toString(n % 200), confidence: 1.0,
-        x: 10.0 + n % 300, y: 1.0 * (n / 300), z: 0.1, size_x: 0.2, size_y: 0.2, size_z: 0.2, yaw: 0.0})
+        x: 10.0 + n % 300, y: 1.0 * (n / 300), z: 0.1, size_x: 0.2, size_y: 0.2, size_z: 0.2, yaw: 0.0,
+        grid_square: toString((10 + n % 300) / 8) + ' ' + toString(n / 300 / 8)})
 """
 BATCH = 5000
 

@@ -65,6 +65,7 @@ def measure(scratch: Path, objects: int, frames: int) -> dict[str, dict[int, flo
         report = {
             "observe, ms": median_ms(lambda memory, item: memory.observe(*item), items),
             "count a category, ms": median_ms(adapters.ask, ["How many mugs are there?"] * 30),
+            "count a twentieth of all, ms": median_ms(adapters.ask, ["How many toy boxes are there?"] * 9),
             "what is on, ms": median_ms(adapters.ask, ["What is on the counter?"] * 30),
             "what is next to, ms": median_ms(adapters.ask, ["What is next to the toaster?"] * 30),
             "has it moved, ms": median_ms(adapters.ask, ["Has the toaster moved?"] * 30),
