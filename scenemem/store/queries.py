@@ -19,6 +19,7 @@ from scenemem.model.errors import QueryError, ReadOnlyError, SceneMemoryError, S
 
 MAX_ROWS = 1_000_000  # unless the caller names a number; more is mostly a forgotten join condition
 
+_SCALARS = (float, int, str)
 _FENCED = re.compile(r"Database '\S+' is fenced")
 _WRITE_REFUSALS = ("Neo.ClientError.Statement.AccessMode", "Neo.ClientError.Security.Forbidden")
 
@@ -62,12 +63,14 @@ def rows(result: Result, limit: int | None, abandon: Callable[[], object]) -> li
 
 def plain(value: Any) -> Any:
     """A node or relationship becomes its properties (with `type` for the latter); a path, a list of those."""
-    if isinstance(value, str | int | float):
+    if value is None or isinstance(value, _SCALARS):
         return value
+    if isinstance(value, list | Point):
+        return [plain(item) for item in value]
     if isinstance(value, Relationship):
         return {**plain(dict(value)), "type": value.type}
     if isinstance(value, Node | Mapping):
-        return {key: plain(item) for key, item in value.items()}
+        return {key: item if type(item) in _SCALARS else plain(item) for key, item in value.items()}
     if isinstance(value, Path):
         steps = [part for pair in zip(value.relationships, value.nodes[1:], strict=True) for part in pair]
         return plain([value.start_node, *steps])
@@ -75,8 +78,6 @@ def plain(value: Any) -> Any:
         return value.to_native()
     if isinstance(value, Duration):
         return value.iso_format()  # a timedelta cannot hold months
-    if isinstance(value, list | Point):
-        return [plain(item) for item in value]
     return bytes(value) if isinstance(value, bytearray) else value
 
 
