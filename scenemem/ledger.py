@@ -192,7 +192,7 @@ class Ledger:
         """The map as this process last knew it."""
         while self._map is None:
             assert self.store is not None
-            stored = self.store.load()
+            stored = self.store.load(events=False)
             self._map = scene = transaction.restore(stored)
             log, changes = self._decide(
                 scene, partial(transaction.adopt_edits, stored=stored, time=time.time())

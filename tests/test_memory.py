@@ -300,3 +300,12 @@ def test_a_closed_memory_says_so():
         pass
     with pytest.raises(sm.StoreError, match="closed"):
         memory.objects()
+
+
+def test_an_event_that_is_deleted_in_cypher_is_forgotten_and_the_others_stay(engine):
+    with sm.SceneMemory(**engine) as memory:
+        memory.add("mug", (0, 0, 0))
+        memory.add("lamp", (5, 0, 0))
+        memory.query("MATCH (e:Event {scene: $scene, category: 'mug'}) DELETE e", write=True)
+    with sm.SceneMemory(**engine) as memory:
+        assert [event.category for event in memory.events()] == ["lamp"]

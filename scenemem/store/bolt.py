@@ -90,16 +90,18 @@ class BoltStore(SceneAccess):
                 return self._journal(since, last)
         return entries
 
-    def load(self) -> StoredScene:
+    def load(self, *, events: bool = True) -> StoredScene:
         """The whole scene at one revision. Writers wait meanwhile, so they cannot starve a long read."""
-        return self.load_with(lambda *_: None)[0]
+        return self.load_with(lambda *_: None, events=events)[0]
 
-    def load_with[T](self, more: Callable[[Transaction, str, StoredScene], T]) -> tuple[StoredScene, T]:
+    def load_with[T](
+        self, more: Callable[[Transaction, str, StoredScene], T], *, events: bool = True
+    ) -> tuple[StoredScene, T]:
         """The scene, and what `more` reads at the same revision."""
 
         def both(session: Session) -> tuple[StoredScene, T]:
             tx = session.begin_transaction()
-            scene = reads.contents(tx, self.scene, self._head(tx))
+            scene = reads.contents(tx, self.scene, self._head(tx), events=events)
             return scene, more(tx, self.scene, scene)
 
         if not self.read_only and self._read(self._head).get("clearing"):

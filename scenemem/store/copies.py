@@ -24,7 +24,7 @@ def read(tx: Transaction, scene: str, stored: StoredScene, *, all_users_nodes: b
     if not stored.records and not stored.deltas and not all_users_nodes:
         return nodes, []
     known = {node.id for node in stored.nodes}
-    for labels, properties in tx.run(statement("store/nodes"), scene=scene):
+    for labels, properties in tx.run(statement("store/nodes"), scene=scene, events=True):
         own = {key: value for key, value in properties.items() if key not in ("id", "scene")}
         if properties["id"] in known:
             nodes.append(GraphNode(properties["id"], sorted(set(labels) - {MARKER}), own))

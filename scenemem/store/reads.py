@@ -32,12 +32,15 @@ def journal(reader: Session | Transaction, scene: str, after: int, last: int) ->
     return [bytes(data) for _, data in sorted(rows)]
 
 
-def contents(tx: Transaction, scene: str, head: dict[str, Any]) -> StoredScene:
-    """Consistent only if nobody commits meanwhile."""
+def contents(tx: Transaction, scene: str, head: dict[str, Any], *, events: bool) -> StoredScene:
+    """Consistent only if nobody commits meanwhile. Without `events`, those nodes come as their ids alone."""
     properties = {key: value for key, value in head.items() if key not in BOOKKEEPING}
     if head.get("clearing"):
         return StoredScene(head["revision"], properties, [], [], {}, [])
-    nodes = [stored_node(*row) for row in tx.run(statement("store/nodes"), scene=scene)]
+    nodes = [stored_node(*row) for row in tx.run(statement("store/nodes"), scene=scene, events=events)]
+    if not events:  # they are half of all rows, and fusion follows no edit to one but its deletion
+        [ids] = tx.run(statement("store/event_ids"), scene=scene).value()
+        nodes += [StoredNode(id, "Event", {}) for id in ids]
     edges = tx.run(statement("store/edges"), scene=scene, own_types=RELATIONSHIP_TYPES).values()
     records = tx.run(statement("store/records"), scene=scene).values()
     return StoredScene(

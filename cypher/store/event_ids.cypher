@@ -1,0 +1,3 @@
+MATCH (n:SceneMem:Event {scene: $scene})
+WHERE n.id IS NOT NULL
+RETURN collect(n.id) AS ids
