@@ -5,6 +5,7 @@ pytest.importorskip("open3d")
 pytest.importorskip("gymnasium")
 
 from scenemem.evaluation.exploration import Judge, evaluate_room, figures, ratio
+from scenemem.sim.thor_metadata import load_room
 from tests.exploration.rooms import room_of, thing, two_rooms
 
 
@@ -45,3 +46,8 @@ def test_the_interval_is_about_two_standard_errors():
     mean, (low, high) = ratio(values, np.ones(400))
     assert low < mean < high
     assert high - low == pytest.approx(2 * 1.96 / 20, rel=0.15)
+
+
+def test_exact_frames_are_not_refused_in_a_kitchen_that_fools_the_check_of_frames(data_dir):
+    judge = Judge(load_room(data_dir / "ithor/events/FloorPlan16.json.gz"), steps=20)
+    assert judge.run("frontier", judge.starts(None, 0)[1], 1).steps == 20
