@@ -63,8 +63,7 @@ def explore(
     simulator = require(
         "scenemem.sim.thor_env" if thor else "scenemem.sim.raycast_env", "thor" if thor else "sim"
     )
-    # A simulator's poses are exact, so the check of frames could only raise a false alarm.
-    with options.open_memory(memory, scene, database, user, check_frames=False) as opened:
+    with options.open_memory(memory, scene, database, user) as opened:
         common = {"noise": noise, "start_time": 0.0 if opened.latest is None else opened.latest + PAUSE}
         if thor:
             env = simulator.ThorEnvironment(start_controller(cloud), thor, **common)

@@ -69,7 +69,7 @@ class Judge:
             if self._curve:
                 found.append(self._matching(memory).counts.right)
 
-        with SceneMemory(IN_MEMORY, check_frames=False) as memory:  # the poses are exact
+        with SceneMemory(IN_MEMORY) as memory:
             done = explore(memory, self._env, timed, steps=self._steps, start=start, seed=seed, on_step=count)
             matching = self._matching(memory)
             edges = metrics.compare_edges(memory.snapshot(), matching, self._edges).counts

@@ -53,6 +53,8 @@ _SCALES = np.array([reading.scale for reading in _READINGS])
 # Shrinking the movements also shrinks a tracker's noise, so now and then it suits right frames better.
 _SHRINKS = (_SCALES > 0.05) & (_SCALES < 1)
 _VOTES_TO_BEAT = np.where(_SHRINKS, VOTES, VOTES - 1)  # a vote weighs its fit, at most 1
+# What a poor fit costs. In a boxy room, some scale lays one corner on another now and then by chance.
+_DOUBT = np.select([_SHRINKS, _SCALES > 1], [1.0, 0.5])
 
 
 class FrameChecker:
@@ -104,7 +106,7 @@ class FrameChecker:
 
     def _try_other_readings(self, view: PlaneGrid, partner: PlaneGrid, rival: float) -> None:
         fits, agreeing = _fits(view, partner, _motions(view.pose, partner.pose))
-        self._votes -= _SHRINKS & (fits > 0) & (fits < POOR_FIT)
+        self._votes -= _DOUBT * ((fits > 0) & (fits < POOR_FIT))
         leading = (fits >= max(GOOD_FIT, rival + CLEAR_LEAD)) & (~_SHRINKS | (rival < POOR_FIT))
         better = [index for index in np.flatnonzero(leading) if _is_solid(view, agreeing[index])]
         if not better:
