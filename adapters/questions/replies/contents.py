@@ -23,7 +23,7 @@ _COMPARISONS = {
 def _there_is(found: list[Item], thing: Thing) -> str:
     place, names = wording.conditions(thing.conditions), categories(found)
     if found:
-        first = [name for name in names if name == min(names)]
+        first = [min(names)] * names.count(min(names))
         return f"there {wording.be(first)} {wording.tally(names)} {place}"
     return f"I have seen {f'no {wording.name(thing)}' if thing.nouns else 'nothing'} {place}"
 
