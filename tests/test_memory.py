@@ -3,9 +3,10 @@ import threading
 
 import numpy as np
 import pytest
+from msgspec import structs
 
 import scenemem as sm
-from scenemem.fusion import journal
+from scenemem.fusion import history, journal, keyframes, merging
 from tests.boxworld import CARD, MUG, TABLE, around, categories, eventful, one, shot, state, triples, walk
 
 NODES = "MATCH (n:SceneMem {scene: $scene}) RETURN labels(n) AS labels, properties(n) AS p ORDER BY n.id"
@@ -300,6 +301,29 @@ def test_a_closed_memory_says_so():
         pass
     with pytest.raises(sm.StoreError, match="closed"):
         memory.objects()
+
+
+def test_phantoms_leave_no_trail_of_keyframes_or_aliases(monkeypatch):
+    monkeypatch.setattr(history, "MOST_UNSHOWN_ALIASES", 3)
+    memory = sm.SceneMemory(":memory:")
+    scene, counts = memory._ledger.loaded(), []
+    frame, found = shot([TABLE], around(0))
+    for _ in range(30):
+        memory.observe(*shot([TABLE, MUG], around(0)))
+        memory.forget(memory.objects("mug")[0])
+        memory._edit(_double_and_merge)
+        counts.append(len(scene.keyframes))
+    memory.observe(frame, found)
+    assert counts[-1] == counts[10] <= keyframes.SPARE + 2
+    assert len(scene.unshown_aliases) == 3
+    assert memory.get(max(scene.unshown_aliases)).category == "dining table"
+
+
+def _double_and_merge(scene):
+    table = scene.tracks[min(scene.by_category["present", "dining table"])]
+    double = structs.replace(table, id=scene.new_id(), status="candidate", shown_at=None, debut=None)
+    scene.put(double)
+    merging.merge(scene, table.id, double.id, None, sm.FusionSettings())
 
 
 def test_an_event_that_is_deleted_in_cypher_is_forgotten_and_the_others_stay(engine):

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from scenemem.fusion import containers, growth, identity, merging, presence
+from scenemem.fusion import containers, growth, history, identity, merging, presence
 from scenemem.fusion.alignment import Matches, align_by_box, align_by_projection, align_by_source_id
 from scenemem.fusion.keyframes import update_keyframes
 from scenemem.fusion.projection import Look, project
@@ -21,6 +21,7 @@ DISPLACED_SHARE = 0.35  # of an object's samples seen through while it is in vie
 def fuse(scene: SceneMap, view: View, held: Collection[int], settings: FusionSettings) -> list[int | None]:
     """Returns an object id, or None, for each detection."""
     _note_frame(scene, view)
+    history.drop_old_aliases(scene)
     identity.hold(scene, held, view.time)
     free = {index: sighting for index, sighting in view.sightings.items() if sighting.segment == index}
     owners = _since_departed(scene, view, free)

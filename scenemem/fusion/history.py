@@ -7,6 +7,8 @@ from scenemem.fusion.records import Track
 from scenemem.fusion.scene_map import SceneMap
 from scenemem.model.graph import Event, EventKind
 
+MOST_UNSHOWN_ALIASES = 256  # a noisy detector makes one every ten frames
+
 
 def record(scene: SceneMap, kind: EventKind, track: Track, time: float, **details: Any) -> int:
     event = Event(scene.new_id(), kind, track.id, track.category, time, scene.revision + 1, **details)
@@ -19,6 +21,11 @@ def retract(scene: SceneMap, object_id: int, which: Callable[..., bool] = bool) 
     for id in sorted(scene.events_of.get(object_id, ())):
         if which(scene.events[id]):
             scene.remove(id)
+
+
+def drop_old_aliases(scene: SceneMap) -> None:
+    while len(scene.unshown_aliases) > MOST_UNSHOWN_ALIASES:
+        scene.remove(min(scene.unshown_aliases))
 
 
 def prune(scene: SceneMap, before: float) -> None:
@@ -35,7 +42,6 @@ def prune(scene: SceneMap, before: float) -> None:
     for event in list(scene.events.values()):
         if event.time < before:
             scene.remove(event.id)
-    in_use = {track.keyframe for track in scene.tracks.values()}
     for keyframe in list(scene.keyframes.values()):
-        if keyframe.timestamp < before and keyframe.id not in in_use:
+        if keyframe.timestamp < before and not scene.by_keyframe.get(keyframe.id):
             scene.remove(keyframe.id)

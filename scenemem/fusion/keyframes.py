@@ -15,6 +15,7 @@ from scenemem.model.frame import Frame
 SPACING = 0.6  # metres between keyframes that face the same way
 TURN = 0.45  # radians between keyframes at one place
 BETTER = 1.6  # how much larger an object must show to earn a new keyframe
+SPARE = 4  # of one view that no object names: the first, and the latest
 THUMBNAIL_WIDTH = 48
 LOOK_BACK_RANGE = 5.0  # metres
 NOTICEABLE_PIXELS = 16  # across; a detector would have found something this large
@@ -24,8 +25,12 @@ def update_keyframes(scene: SceneMap, view: View, qualities: Mapping[int, float]
     """`qualities` says by id how well this frame shows each object."""
     improved = [id for id, quality in qualities.items() if quality > BETTER * scene.tracks[id].best_view]
     near = scene.keyframes_within(Box(view.position, (0.0, 0.0, 0.0)), SPACING)
-    if not improved and any(math.dist(keyframe.pose[2:11:4], view.camera[3:]) < TURN for keyframe in near):
+    alike = [keyframe.id for keyframe in near if math.dist(keyframe.pose[2:11:4], view.camera[3:]) < TURN]
+    if alike and not improved:
         return
+    # Each short-lived phantom earns a keyframe, and would leave it behind.
+    for id in sorted(id for id in alike if not scene.by_keyframe.get(id))[1 : 1 - SPARE]:
+        scene.remove(id)
     frame = view.frame
     step = max(1, frame.depth.shape[1] // THUMBNAIL_WIDTH)
     thumbnail = np.minimum(frame.depth[::step, ::step], 1000).astype(np.float16)

@@ -70,6 +70,9 @@ class SceneMap:
         """Like `by_category`, but by what detectors call them."""
         self.unsettled: set[int] = set()
         """Present objects with no sure place: added without one, stowed, or missed of late."""
+        self.unshown_aliases: set[int] = set()
+        """Candidates that were merged before they ever showed as objects."""
+        self.by_keyframe: defaultdict[int | None, set[int]] = defaultdict(set)
         self.by_source_id: defaultdict[str, set[int]] = defaultdict(set)
         self.events_of: defaultdict[int, set[int]] = defaultdict(set)
         self.in_room: defaultdict[int, set[int]] = defaultdict(set)
@@ -268,6 +271,15 @@ class SceneMap:
             self.unsettled.add(id)
         else:
             self.unsettled.discard(id)
+        if track and track.status == "merged" and track.shown_at is None and track.debut is None:
+            self.unshown_aliases.add(id)
+        else:
+            self.unshown_aliases.discard(id)
+        if not (before and track and before.keyframe == track.keyframe):
+            if before:
+                self.by_keyframe[before.keyframe].discard(id)
+            if track:
+                self.by_keyframe[track.keyframe].add(id)
         old, new = _filing(before), _filing(track)
         if old != new:
             for index, key in self._shelves(old):
