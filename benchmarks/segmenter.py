@@ -45,8 +45,8 @@ def contestants() -> dict[str, Detector]:
         # How far the model agrees with itself on what is, to a person, the same picture.
         "pipeline, image shifted 2 px": lambda frame: plain(np.roll(frame.color, 2, axis=1)),
         "ours, image_size=None": ours(image_size=None),
-        "ours, image_size=640": ours(image_size=640),
         "ours": ours(),
+        "ours, image_size=480": ours(image_size=480),
     }
 
 

@@ -23,7 +23,7 @@ DEFAULT_SEGMENTER = "facebook/detr-resnet-50"
 DEFAULT_THRESHOLD = 0.5  # Transformers' own
 # These score by a softmax, which gives even doubtful boxes 0.7 or 0.8.
 THRESHOLD_BY_MODEL_TYPE = {"detr": 0.9, "yolos": 0.9}
-DEFAULT_IMAGE_SIZE = 480  # pixels on the shorter side: a depth camera's own resolution
+DEFAULT_IMAGE_SIZE = 640  # pixels on the shorter side; at 480, DETR's boxes differ from those at its own 800
 
 _DETECTION = "AutoModelForObjectDetection"
 # Transformers' auto classes, each with its table from model type to architecture.
@@ -58,7 +58,7 @@ def load_segmenter(
         threshold: the lowest score that is kept; by default 0.9 for DETR and YOLOS, 0.1 for OWL, else 0.5.
         device: a Torch device; CUDA if there is one, else the CPU.
         image_size: pixels on the shorter side, for models that take any size. None is the model's own;
-            `auto` is that for Detectron2, and 480 for the others.
+            `auto` is that for Detectron2, and 640 for the others.
     """
     name = default_name(prompts) if name is None else name
     if not isinstance(name, str | os.PathLike) or not os.fspath(name).strip():
