@@ -22,9 +22,10 @@ from tests.store.samples import add, commit, nodes
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork or process groups")
 
 PRELUDE = """
-import os, sys, time
+import os, signal, sys, time
 from scenemem.store.bolt import open_store
 from tests.store.samples import add, commit, nodes, update
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
 store = open_store(sys.argv[1] or None, scene="a")
 print(store.engine.lease.pid, flush=True)
 """
