@@ -7,7 +7,7 @@ WITH s WHERE s.revision = $revision AND s.clearing IS NULL
 SET s += $properties
 WITH s
 CALL {
-  UNWIND $deltas AS row
+  UNWIND $batch.deltas AS row
   CREATE (:SceneMemDelta {scene: $scene, revision: row.revision, commit: $commit, data: row.data})
 }
 RETURN s.folded AS folded, s.pruned AS pruned

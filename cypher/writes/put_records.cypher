@@ -1,3 +1,3 @@
-UNWIND $rows AS row
+UNWIND $batch.rows AS row
 MERGE (r:SceneMemRecord {scene: $scene, key: row.key})
 SET r.data = row.data

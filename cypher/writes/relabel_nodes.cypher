@@ -1,4 +1,4 @@
-UNWIND $rows AS row
+UNWIND $batch.rows AS row
 MATCH (n:SceneMem {scene: $scene, id: row.id})
 REMOVE n:$(row.previous)
 SET n:$(row.label)

@@ -1,3 +1,3 @@
-UNWIND $rows AS id
+UNWIND $batch.rows AS id
 MATCH (n:SceneMem {scene: $scene, id: id})
 DETACH DELETE n

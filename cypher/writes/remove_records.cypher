@@ -1,3 +1,3 @@
-UNWIND $rows AS key
+UNWIND $batch.rows AS key
 MATCH (r:SceneMemRecord {scene: $scene, key: key})
 DELETE r

@@ -1,3 +1,3 @@
-UNWIND $rows AS row
+UNWIND $batch.rows AS row
 MATCH (n:SceneMem {scene: $scene, id: row.id})
 SET n += row.properties

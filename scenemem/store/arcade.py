@@ -18,6 +18,9 @@ from scenemem.store.layout import READER, WRITER
 
 _SETTINGS = {
     "maxPageRAM": 256,  # MB
+    # Bytes. A commit copies and logs most of each page that it touches; the defaults are 4 and 8 times these.
+    "bucketDefaultPageSize": 16 << 10,
+    "indexDefaultPageSize": 32 << 10,
     "opencypher.loadCsv.allowFileUrls": False,
     "opencypher.loadCsv.allowRemoteUrls": False,
     "serverMetrics": False,

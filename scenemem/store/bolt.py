@@ -122,7 +122,7 @@ class BoltStore(SceneAccess):
             nonlocal attempts
             attempts += 1
             try:
-                applied = apply(tx, self.scene, changes, commit_id, dynamic=self.engine.has_dynamic_names)
+                applied = apply(tx, self.scene, changes, commit_id, on_neo4j=self.engine.is_neo4j)
             except TransientError as error:
                 # Against writers who lock first, this one would lose each time. As stale, it joins them.
                 if error.code == _DEADLOCK:

@@ -121,7 +121,7 @@ def additions(dump: Dump, whole: ChangeSet, own_keys: Mapping[int, frozenset[str
 
 
 def overwrite(
-    tx: Transaction, scene: str, changes: ChangeSet, commit_id: str, *, dynamic: bool, added: Graph
+    tx: Transaction, scene: str, changes: ChangeSet, commit_id: str, *, on_neo4j: bool, added: Graph
 ) -> bool:
     """Like `writes.apply`, but whatever the scene held goes first."""
     found = tx.run(statement("writes/raise_revision"), scene=scene).value()
@@ -133,7 +133,7 @@ def overwrite(
         while tx.run(statement(f"writes/clear_{kind}"), scene=scene, limit=writes.BATCH_ROWS).value()[0]:
             pass
     elements = {SCENE_ID: tx.run(statement("copies/detach_scene"), scene=scene).value()[0]}
-    if not writes.apply(tx, scene, changes, commit_id, dynamic=dynamic):
+    if not writes.apply(tx, scene, changes, commit_id, on_neo4j=on_neo4j):
         return False
     _add(tx, scene, elements, *added)
     return True

@@ -55,8 +55,8 @@ class Engine:
         _engines.add(self)
 
     @cached_property
-    def has_dynamic_names(self) -> bool:
-        """Labels and types such as `$(row.label)`, which ArcadeDB ignores without a word."""
+    def is_neo4j(self) -> bool:
+        """ArcadeDB ignores labels and types such as `$(row.label)` without a word."""
         return "ArcadeDB" not in self._driver(True).get_server_info().agent
 
     def session(self, *, write: bool) -> neo4j.Session:

@@ -35,7 +35,7 @@ def journal(reader: Session | Transaction, scene: str, after: int, last: int) ->
 def contents(tx: Transaction, scene: str, head: dict[str, Any], *, events: bool) -> StoredScene:
     """Consistent only if nobody commits meanwhile. Without `events`, those nodes come as their ids alone."""
     properties = {key: value for key, value in head.items() if key not in BOOKKEEPING}
-    if head.get("clearing"):
+    if head.get("clearing") or not head["revision"]:
         return StoredScene(head["revision"], properties, [], [], {}, [])
     nodes = [stored_node(*row) for row in tx.run(statement("store/nodes"), scene=scene, events=events)]
     if not events:  # they are half of all rows, and fusion follows no edit to one but its deletion

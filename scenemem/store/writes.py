@@ -2,17 +2,20 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
-from neo4j import Transaction
+from neo4j import Result, Transaction
 
 from scenemem.cypher import statement
 from scenemem.model.changes import ChangeSet, EdgeChange, LinkChange, NodeChange, Operation
 from scenemem.store.layout import NAMED_TYPE, NODE_LABELS, RELATIONSHIP_TYPES, ROOM_LINKS, with_names
 
 BATCH_ROWS = 2000  # keeps each Bolt message to a few MB
+
+# Each write finds its nodes by key. Planning it again as the graph grows would stall a frame for nothing.
+_PLAN_ONCE = "CYPHER replan=skip\n"
 
 _TYPES = {kind.lower(): kind for kind in RELATIONSHIP_TYPES}
 
@@ -21,8 +24,7 @@ Kind = tuple[str, ...]
 Row = tuple[Kind, Any]
 
 # A round trip costs more than many subqueries with no rows, and each new text has to be planned.
-# So there are two texts: one for a frame that changes no edge, and one for any. Neo4j would plan the second
-# for many seconds; its dynamic names leave it few statements to send after the first.
+# So there are two texts: one for a frame that changes no edge, and one for any.
 _QUIET: tuple[Kind, ...] = (
     ("update_nodes",),
     ("add_nodes", "Keyframe"),
@@ -38,44 +40,57 @@ _ALL: tuple[Kind, ...] = (
 )
 
 
-def apply(tx: Transaction, scene: str, changes: ChangeSet, commit_id: str, *, dynamic: bool) -> bool:
-    """False if the scene is not at the revision before, in which case the caller must roll back.
+class _Batch(dict[str, Sequence[Any]]):
+    """Rows travel in a map: Neo4j plans a statement anew for each size of each list among its values."""
 
-    `dynamic` says whether the engine can take labels and types from the rows.
-    """
+    def __repr__(self) -> str:
+        return "<rows>"  # the driver formats all that it sends, even with logging off
+
+
+def apply(tx: Transaction, scene: str, changes: ChangeSet, commit_id: str, *, on_neo4j: bool) -> bool:
+    """False if the scene is not at the revision before, in which case the caller must roll back."""
+
+    def run(text: str, **values: Any) -> Result:
+        return tx.run(_PLAN_ONCE + text if on_neo4j else text, values, scene=scene)
+
+    def send(text: str, rows: Sequence[Any]) -> None:
+        for start in range(0, len(rows), BATCH_ROWS):
+            run(text, batch=_Batch(rows=rows[start : start + BATCH_ROWS])).consume()
+
     batches = defaultdict(list)
     for kind, row in (*_nodes(scene, changes.nodes), *_edges(changes.edges), *_links(changes.links)):
-        batches[_text(kind, dynamic)].append(row)
-    deltas = [*changes.earlier_deltas, changes.delta]
-    values = {
-        "scene": scene,
-        "revision": changes.revision,
-        "commit": commit_id,
-        "count": len(deltas),
-        "deltas": [
-            {"revision": revision, "data": data or None}
-            for revision, data in enumerate(deltas, changes.revision - len(changes.earlier_deltas))
-        ],
-        "properties": dict(changes.scene),
-    }
-    quiet = dynamic or batches.keys() <= set(_texts(_QUIET, dynamic))
-    frame, parts = _frame(_QUIET if quiet else _ALL, dynamic)
+        batches[_text(kind, on_neo4j)].append(row)
+    first = changes.revision - len(changes.earlier_deltas)
+    deltas = [
+        {"revision": revision, "data": data or None}
+        for revision, data in enumerate((*changes.earlier_deltas, changes.delta), first)
+    ]
+    quiet = batches.keys() <= set(_texts(_QUIET, on_neo4j))
+    frame, parts = _frame(_QUIET if quiet else _ALL, on_neo4j)
     fits = sum(map(len, batches.values())) <= BATCH_ROWS
-    values |= {f"r{number}": batches.pop(text, []) if fits else [] for number, text in enumerate(parts)}
-    journal = tx.run(frame, values).single()
+    rows = {f"r{number}": batches.pop(text, []) if fits else [] for number, text in enumerate(parts)}
+    journal = run(
+        frame,
+        revision=changes.revision,
+        commit=commit_id,
+        count=len(deltas),
+        properties=dict(changes.scene),
+        batch=_Batch(rows, deltas=deltas),
+    ).single()
     if journal is None:
         return False
-    for text in dict.fromkeys((*_texts(_ALL, dynamic), *batches)) if batches else ():
-        _send(tx, scene, text, batches.get(text, ()))
+    for text in dict.fromkeys((*_texts(_ALL, on_neo4j), *batches)) if batches else ():
+        send(text, batches.get(text, ()))
     for node in changes.nodes:
         if node.merged_into is not None:
-            _hand_over_edges(tx, scene, node)
+            _hand_over_edges(run, node)
     if changes.folded is not None:
         kept = [{"key": key, "data": data} for key, data in changes.folded.items() if data is not None]
-        dropped = [key for key, data in changes.folded.items() if data is None]
-        _send(tx, scene, statement("writes/put_records"), kept)
-        _send(tx, scene, statement("writes/remove_records"), dropped)
-        tx.run(statement("writes/fold"), dict(journal), scene=scene, revision=changes.revision).consume()
+        send(statement("writes/put_records"), kept)
+        send(
+            statement("writes/remove_records"), [key for key, data in changes.folded.items() if data is None]
+        )
+        run(statement("writes/fold"), revision=changes.revision, **journal).consume()
     return True
 
 
@@ -94,16 +109,12 @@ def _texts(kinds: tuple[Kind, ...], dynamic: bool) -> tuple[str, ...]:
 
 @cache
 def _frame(kinds: tuple[Kind, ...], dynamic: bool) -> tuple[str, tuple[str, ...]]:
-    """The statement that raises the revision, and the parts in it. They take their rows from $r0, $r1..."""
+    """The statement that raises the revision, and the parts in it. Their rows are the batch's r0, r1..."""
     parts = _texts(kinds, dynamic)
     head, end, tail = statement("writes/frame").rpartition("RETURN")
-    calls = (f"CALL {{\n{text.replace('$rows', f'$r{number}')}\n}}\n" for number, text in enumerate(parts))
+    numbered = (text.replace("$batch.rows", f"$batch.r{number}") for number, text in enumerate(parts))
+    calls = (f"CALL {{\n{text}\n}}\n" for text in numbered)
     return re.sub(r"(?m)^//.*\n", "", "".join((head, *calls, end, tail))), parts
-
-
-def _send(tx: Transaction, scene: str, text: str, rows: Sequence[Any]) -> None:
-    for start in range(0, len(rows), BATCH_ROWS):
-        tx.run(text, scene=scene, rows=rows[start : start + BATCH_ROWS]).consume()
 
 
 def _nodes(scene: str, nodes: Sequence[NodeChange]) -> Iterator[Row]:
@@ -148,8 +159,8 @@ def _links(links: Sequence[LinkChange]) -> Iterator[Row]:
         yield kind, {"subject": link.subject, "type": link.type, "room": link.room}
 
 
-def _hand_over_edges(tx: Transaction, scene: str, node: NodeChange) -> None:
-    values = {"scene": scene, "id": node.id, "heir": node.merged_into, "own_types": RELATIONSHIP_TYPES}
-    for kind in tx.run(statement("store/user_edge_types"), values).value():
+def _hand_over_edges(run: Callable[..., Result], node: NodeChange) -> None:
+    values = {"id": node.id, "heir": node.merged_into, "own_types": RELATIONSHIP_TYPES}
+    for kind in run(statement("store/user_edge_types"), **values).value():
         for name in ("writes/move_outgoing_edges", "writes/move_incoming_edges"):
-            tx.run(with_names(name, type=kind), values).consume()
+            run(with_names(name, type=kind), **values).consume()

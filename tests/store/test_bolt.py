@@ -5,6 +5,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from neo4j import Transaction
 
 from scenemem.model.changes import FORMAT_VERSION, ChangeSet, NodeChange
 from scenemem.model.errors import InputError, ReadOnlyError, StoreError
@@ -143,6 +144,32 @@ def test_a_large_commit_is_sent_in_batches(store, monkeypatch):
     scene = store.load()
     assert [node.properties["x"] for node in scene.nodes] == list(ids)
     assert (len(scene.edges), len(scene.records)) == (29, 30)
+
+
+def operators(plan):
+    return [plan["operatorType"], *(name for child in plan.get("children", ()) for name in operators(child))]
+
+
+@pytest.mark.parametrize("server", ["neo4j"], indirect=True)
+def test_neo4j_can_keep_one_plan_for_each_write(store, monkeypatch):
+    """Plans are never renewed, so none may scan. A list among the values would get one for each size."""
+    sent, run = [], Transaction.run
+
+    def noting(tx, text, values, **more):
+        sent.append((text, values | more))
+        return run(tx, text, values, **more)
+
+    merge = NodeChange(UPDATE, 1, "Merged", {}, previous_label="Object", merged_into=2)
+    monkeypatch.setattr(Transaction, "run", noting)
+    commit(store, add(1), add(2), edge(1, "above", 2))
+    commit(store, update(2, x=1))
+    commit(store, merge, folded={1: b"a", 2: None})
+    assert len({text for text, _ in sent}) == 6
+    with store.engine.session(write=True) as session:
+        for text, values in sent:
+            plan = session.run(f"EXPLAIN {text}", values).consume().plan
+            assert [name for name in operators(plan) if "Scan" in name] == []
+            assert [key for key, value in values.items() if isinstance(value, list)] == []
 
 
 def test_folding_keeps_the_journal_since_the_previous_fold(store):
