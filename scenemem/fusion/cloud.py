@@ -10,7 +10,7 @@ import numpy as np
 from scenemem.model.arrays import Array
 from scenemem.model.box import Box
 from scenemem.model.errors import StoreError
-from scenemem.model.jit import kernel
+from scenemem.model.jit import kernel, vector_kernel
 
 MOST_SAMPLES = 900
 FINEST_SPACING = 0.008  # metres
@@ -22,6 +22,7 @@ NEW_WEIGHT = 2
 FULL_WEIGHT = 6
 LEAST_TRUSTED = 12  # samples
 STRAY_SHARE = 0.01  # of the weight may lie beyond each face of the box
+SPAN_BINS = 128  # in which the strays are counted
 
 
 class CloudEdit(msgspec.Struct, frozen=True, array_like=True):
@@ -69,11 +70,8 @@ class Cloud(NamedTuple):
             spacing = self.spacing  # each change of grid costs samples
         merged = np.empty(known + len(points), np.int8)
         merged[:known], merged[known:] = self.weights, weights
-        table, fresh = (
-            np.empty(1 << (2 * len(merged)).bit_length(), np.int64),
-            np.empty(len(points), np.int64),
-        )
-        spacing, count = _thin(self.points, points, merged, spacing, table, fresh)
+        fresh = np.empty(len(points), np.int64)
+        spacing, count = _thin(self.points, points, merged, spacing, fresh)
         return CloudEdit(
             merged[: known + count].tobytes(),
             points.take(fresh[:count], axis=0).tobytes(),
@@ -86,7 +84,7 @@ class Cloud(NamedTuple):
 
     def fitted_box(self) -> Box:
         """The upright box of least perimeter, less the strays. Least area would tie on two faces of a box."""
-        x, y, z, length, width, height, yaw = _fit(self.points, self.weights.copy(), np.empty((3, 128)))
+        x, y, z, length, width, height, yaw = _fit(self.points, self.weights)
         return Box((x, y, z), (length, width, height), yaw)
 
     def bounding_box(self) -> Box:
@@ -118,13 +116,15 @@ def _keep_weighted(
 
 
 @kernel
-def _thin(
-    known: Array, points: Array, weights: Array, spacing: float, table: Array, fresh: Array
-) -> tuple[float, int]:
+def _thin(known: Array, points: Array, weights: Array, spacing: float, fresh: Array) -> tuple[float, int]:
     """Zero the weight of each sample whose voxel an earlier one holds, on a grid that leaves few enough.
 
     Returns its spacing and how many of `points` stay. `fresh` lists those, and their weights move up.
     """
+    size = 2
+    while size < 3 * len(weights):
+        size *= 2
+    table = np.empty(size, np.int64)
     while True:
         for slot in range(len(table)):
             table[slot] = -1
@@ -154,74 +154,87 @@ def _thin(
     return spacing, count
 
 
+@vector_kernel
+def _extremes(xs: Array, ys: Array, cos: np.float32, sin: np.float32) -> tuple[float, float]:
+    low = high = cos * xs[0] + sin * ys[0]
+    for i in range(len(xs)):
+        value = cos * xs[i] + sin * ys[i]
+        low, high = (value if value < low else low), (value if value > high else high)
+    return low, high
+
+
 @kernel
-def _perimeter(points: Array, weights: Array, least: int, yaw: float) -> float:
-    cos, sin = math.cos(yaw), math.sin(yaw)
-    left = back = math.inf
-    right = front = -math.inf
-    for i in range(0, len(points), 1 + len(points) // 1000):  # fewer would miss the corners of an L
-        if weights[i] >= least:
-            along, across = cos * points[i, 0] + sin * points[i, 1], cos * points[i, 1] - sin * points[i, 0]
-            left, right = min(left, along), max(right, along)
-            back, front = min(back, across), max(front, across)
+def _perimeter(xs: Array, ys: Array, yaw: float) -> float:
+    cos, sin = np.float32(math.cos(yaw)), np.float32(math.sin(yaw))
+    (left, right), (back, front) = _extremes(xs, ys, cos, sin), _extremes(xs, ys, -sin, cos)
     return right - left + front - back
 
 
 @kernel
-def _span(points: Array, weights: Array, x: float, y: float, z: float, bins: Array) -> tuple[float, float]:
+def _span(xs: Array, ys: Array, weights: Array, yaw: float) -> tuple[float, float]:
     """Middle and length along a direction, between the weighted quantiles."""
-    low, high, total = math.inf, -math.inf, 0.0
-    for i in range(len(points)):
-        if weights[i]:
-            value = x * points[i, 0] + y * points[i, 1] + z * points[i, 2]
-            low, high = min(low, value), max(high, value)
-    count = bins.shape[1]
-    for slot in range(count):
-        bins[0, slot], bins[1, slot], bins[2, slot] = 0.0, math.inf, -math.inf
-    scale = (count - 1) / max(high - low, 1e-9)
-    for i in range(len(points)):
-        if not weights[i]:
-            continue
-        value = x * points[i, 0] + y * points[i, 1] + z * points[i, 2]
-        slot = int((value - low) * scale)
-        bins[0, slot] += weights[i]
-        bins[1, slot], bins[2, slot] = min(bins[1, slot], value), max(bins[2, slot], value)
+    cos, sin = np.float32(math.cos(yaw)), np.float32(math.sin(yaw))
+    low, high = _extremes(xs, ys, cos, sin)
+    scale = np.float32((SPAN_BINS - 1) / max(high - low, 1e-6))
+    values, slots, held = np.empty(len(xs), np.float32), np.empty(len(xs), np.uint8), np.zeros(256, np.int32)
+    total = 0
+    for i in range(len(xs)):
+        values[i] = cos * xs[i] + sin * ys[i]
+        slots[i] = np.int32(max((values[i] - low) * scale, np.float32(0)))
         total += weights[i]
-    first, passed = 0, bins[0, 0]
+    for i in range(len(xs)):
+        held[slots[i]] += weights[i]
+    first, passed = 0, held[0]
     while passed <= STRAY_SHARE * total:
         first += 1
-        passed += bins[0, first]
-    last, passed = count - 1, bins[0, count - 1]
+        passed += held[first]
+    last, passed = 255, held[255]
     while passed <= STRAY_SHARE * total:
         last -= 1
-        passed += bins[0, last]
-    return (bins[1, first] + bins[2, last]) / 2, bins[2, last] - bins[1, first]
+        passed += held[last]
+    start, end = high, low
+    for i in range(len(xs)):
+        if slots[i] == first:
+            start = min(start, values[i])
+        if slots[i] == last:
+            end = max(end, values[i])
+    return (float(start) + end) / 2, float(end) - start
 
 
 @kernel
-def _fit(
-    points: Array, weights: Array, bins: Array
-) -> tuple[float, float, float, float, float, float, float]:
-    """It uses up `weights`."""
+def _columns(points: Array, weights: Array, least: int) -> tuple[Array, Array, Array, Array]:
+    """x, y, z and weight of the samples that weigh enough. They count from the first, to keep precision."""
+    columns, kept, count = np.empty((3, len(points)), np.float32), np.empty_like(weights), 0
+    for i in range(len(points)):
+        for axis in range(3):
+            columns[axis, count] = points[i, axis] - points[0, axis]
+        kept[count] = weights[i]
+        count += weights[i] >= least
+    return columns[0, :count], columns[1, :count], columns[2, :count], kept[:count]
+
+
+@kernel
+def _fit(points: Array, weights: Array) -> tuple[float, float, float, float, float, float, float]:
     trusted = total = 0
     for i in range(len(weights)):
         trusted += weights[i] > DOUBTFUL_WEIGHT
+    lightest = DOUBTFUL_WEIGHT + 1 if trusted >= LEAST_TRUSTED else 1
     for i in range(len(weights)):
-        if trusted >= LEAST_TRUSTED and weights[i] <= DOUBTFUL_WEIGHT:
-            weights[i] = 0
-        total += weights[i]
-    least = max(min(total // len(weights), NEW_WEIGHT + 1), 1)
+        total += weights[i] * (weights[i] >= lightest)
+    xs, ys, _, _ = _columns(points, weights, max(min(total // len(weights), NEW_WEIGHT + 1), lightest))
     yaw, step = 0.0, math.pi / 16
-    shortest = _perimeter(points, weights, least, yaw)
+    shortest = _perimeter(xs, ys, yaw)
     for reach in (4, 2, 2):
         centre = yaw
         for turn in range(-reach, reach + 1):
-            length = _perimeter(points, weights, least, centre + turn * step) if turn else shortest
+            length = _perimeter(xs, ys, centre + turn * step) if turn else shortest
             if length < shortest * 0.999:
                 yaw, shortest = centre + turn * step, length
         step /= 4
+    xs, ys, zs, kept = _columns(points, weights, lightest)
+    along, length = _span(xs, ys, kept, yaw)
+    across, width = _span(xs, ys, kept, yaw + math.pi / 2)
+    up, height = _span(zs, zs, kept, 0.0)
     cos, sin = math.cos(yaw), math.sin(yaw)
-    along, length = _span(points, weights, cos, sin, 0.0, bins)
-    across, width = _span(points, weights, -sin, cos, 0.0, bins)
-    z, height = _span(points, weights, 0.0, 0.0, 1.0, bins)
-    return cos * along - sin * across, sin * along + cos * across, z, length, width, height, yaw
+    x, y = points[0, 0] + cos * along - sin * across, points[0, 1] + sin * along + cos * across
+    return x, y, points[0, 2] + up, length, width, height, yaw

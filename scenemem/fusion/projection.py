@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from itertools import accumulate, compress, pairwise
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
 from scenemem.fusion.cloud import EMPTY, Cloud
@@ -12,15 +12,16 @@ from scenemem.fusion.records import Track
 from scenemem.fusion.scene_map import SceneMap
 from scenemem.fusion.settings import FusionSettings
 from scenemem.fusion.sighting import View
-from scenemem.model.arrays import Array, invert_rigid
+from scenemem.model.arrays import Array
 from scenemem.model.box import Box
-from scenemem.model.jit import kernel
+from scenemem.model.jit import kernel, vector_kernel
 
 # A sample's state: the segment in which it shows, or one of these. They index a table from its end.
 BARE, THROUGH, FAR_THROUGH, UNSEEN = -1, -2, -3, -4
 
 SIDEWAYS_SLACK = 0.01  # metres by which tracking error may shift a sample in the image
 DEEPEST_INSIDE = 1.0  # metres from a door to the back of what it closes
+NEAREST = 0.02  # metres before the camera
 PROBES = 40  # points of a segment that are compared with a cloud
 
 
@@ -61,20 +62,15 @@ class Look(NamedTuple):
 def project(scene: SceneMap, view: View, settings: FusionSettings) -> dict[int, Look]:
     """A look, by id, at each object that the camera has before it."""
     frame = view.frame
-    to_camera = invert_rigid(frame.pose)
-    low, high = np.empty(3), np.empty(3)
-    _view_bounds(frame.depth, frame.intrinsics, frame.pose, settings.max_range, low, high)
-    tracks = scene.tracks_within(Box(tuple(((low + high) / 2).tolist()), tuple((high - low).tolist())), 0.3)
-    boxes = np.array([(*box.center, *box.size, box.yaw) for track in tracks if (box := track.box)]).reshape(
-        -1, 7
-    )
-    facing = np.zeros(len(tracks), np.bool_)
-    _in_frustum(boxes, to_camera, frame.intrinsics, frame.depth.shape[0], frame.depth.shape[1], facing)
-    tracks = [track for track, kept in zip(tracks, facing.tolist(), strict=True) if kept]
+    x, y, z, length, width, height = _view_box(frame.depth, frame.intrinsics, frame.pose, settings.max_range)
+    tracks = scene.tracks_within(Box((x, y, z), (length, width, height)), 0.3)
+    rows = [value for track in tracks if (box := track.box) for value in (*box.center, *box.size, box.yaw)]
+    boxes = np.array(rows, np.float64).reshape(-1, 7)
+    facing = _in_frustum(boxes, frame.pose, frame.intrinsics, *frame.depth.shape)
+    tracks = list(compress(tracks, facing.tolist()))
     if not tracks:
         return {}
-    clouds = [_samples(scene, track) for track in tracks]
-    return _looks(view, to_camera, tracks, clouds, boxes[facing], settings)
+    return _looks(view, tracks, [_samples(scene, track) for track in tracks], boxes[facing], settings)
 
 
 def _samples(scene: SceneMap, track: Track) -> Cloud:
@@ -91,48 +87,41 @@ def _samples(scene: SceneMap, track: Track) -> Cloud:
 
 
 def _looks(
-    view: View,
-    to_camera: Array,
-    tracks: Sequence[Track],
-    clouds: Sequence[Cloud],
-    boxes: Array,
-    settings: FusionSettings,
+    view: View, tracks: Sequence[Track], clouds: Sequence[Cloud], boxes: Array, settings: FusionSettings
 ) -> dict[int, Look]:
     frame, lifted = view.frame, view.lifted
-    points = np.concatenate([cloud.points for cloud in clouds])
-    weights = np.concatenate([cloud.weights for cloud in clouds])
-    starts = np.cumsum([0, *(len(cloud.points) for cloud in clouds)])
-    spacings = np.array([cloud.spacing for cloud in clouds], np.float64)
-    states = np.empty(len(points), np.int16)
+    points, weights, _, spacing_of = zip(*clouds, strict=True)
+    edges = [0, *accumulate(map(len, points))]
+    starts, spacings = np.array(edges), np.array(spacing_of, np.float64)
+    columns, in_image = _projected(np.concatenate(points), frame.pose, frame.intrinsics)
+    states = np.empty(edges[-1], np.int16)
     totals = np.zeros((len(tracks), 6))
     overlaps = np.zeros((len(tracks), len(lifted.pixels), 6))
     slack = settings.depth_slack, settings.depth_slack_growth
     _classify(
-        points, weights, starts, spacings, boxes, to_camera, frame.intrinsics, frame.depth, view.segments,
-        slack, states, totals, overlaps,
+        in_image, np.concatenate(weights), starts, spacings, boxes, frame.intrinsics, frame.depth,
+        view.segments, slack, states, totals, overlaps,
     )  # fmt: skip
-    _compare(
-        np.ascontiguousarray(points.T), starts, spacings, boxes, lifted.points, lifted.starts, lifted.bounds,
-        lifted.distances, slack, overlaps,
+    pairs = _compare(
+        columns, starts, spacings, boxes, lifted.points, lifted.starts, lifted.bounds, lifted.distances,
+        slack, overlaps,
     )  # fmt: skip
-    edges = starts.tolist()
     looks = [
-        Look._make((*row, track, states[edges[number] : edges[number + 1]], {}))
-        for number, (track, row) in enumerate(zip(tracks, totals.tolist(), strict=True))
+        Look._make((*row, track, states[first:last], {}))
+        for track, row, (first, last) in zip(tracks, totals.tolist(), pairwise(edges), strict=True)
     ]
-    numbers, segments = np.nonzero(overlaps.any(axis=2))
-    for number, segment, row in zip(
-        numbers.tolist(), segments.tolist(), overlaps[numbers, segments].tolist(), strict=True
-    ):
-        looks[number].overlaps[segment] = Overlap(*row)
+    for pair, row in zip(pairs.tolist(), overlaps.reshape(-1, 6).take(pairs, axis=0).tolist(), strict=True):
+        number, segment = divmod(pair, len(lifted.pixels))
+        looks[number].overlaps[segment] = Overlap._make(row)
     return {look.track.id: look for look in looks}
 
 
 @kernel
-def _view_bounds(
-    depth: Array, intrinsics: Array, pose: Array, max_range: float, low: Array, high: Array
-) -> None:
-    """Bounds of the camera and of all that it sees."""
+def _view_box(
+    depth: Array, intrinsics: Array, pose: Array, max_range: float
+) -> tuple[float, float, float, float, float, float]:
+    """Centre and size of the box about the camera and all that it sees."""
+    low, high = np.empty(3), np.empty(3)
     for axis in range(3):
         low[axis] = high[axis] = pose[axis, 3]
     step = max(1, depth.shape[1] // 40)
@@ -146,50 +135,57 @@ def _view_bounds(
             for axis in range(3):
                 value = pose[axis, 0] * x + pose[axis, 1] * y + pose[axis, 2] * z + pose[axis, 3]
                 low[axis], high[axis] = min(low[axis], value), max(high[axis], value)
+    dx, dy, dz = high[0] - low[0], high[1] - low[1], high[2] - low[2]
+    return low[0] + dx / 2, low[1] + dy / 2, low[2] + dz / 2, dx, dy, dz
 
 
 @kernel
-def _in_frustum(
-    boxes: Array, to_camera: Array, intrinsics: Array, height: int, width: int, facing: Array
-) -> None:
+def _in_frustum(boxes: Array, pose: Array, intrinsics: Array, height: int, width: int) -> Array:
+    facing = np.empty(len(boxes), np.bool_)
     across = max(intrinsics[0, 2], width - intrinsics[0, 2]) / intrinsics[0, 0]
     down = max(intrinsics[1, 2], height - intrinsics[1, 2]) / intrinsics[1, 1]
     for i in range(len(boxes)):
-        x, y, z = _transformed(to_camera, boxes[i, 0], boxes[i, 1], boxes[i, 2])
+        x, y, z = _to_camera(pose, boxes[i, 0], boxes[i, 1], boxes[i, 2])
         radius = math.sqrt(boxes[i, 3] ** 2 + boxes[i, 4] ** 2 + boxes[i, 5] ** 2) / 2 + 0.05
         facing[i] = abs(x) - across * z < radius * math.hypot(1.0, across) and (
             abs(y) - down * z < radius * math.hypot(1.0, down)
         )
+    return facing
 
 
 @kernel
-def _transformed(matrix: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
+def _to_camera(pose: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
+    x, y, z = x - pose[0, 3], y - pose[1, 3], z - pose[2, 3]
     return (
-        matrix[0, 0] * x + matrix[0, 1] * y + matrix[0, 2] * z + matrix[0, 3],
-        matrix[1, 0] * x + matrix[1, 1] * y + matrix[1, 2] * z + matrix[1, 3],
-        matrix[2, 0] * x + matrix[2, 1] * y + matrix[2, 2] * z + matrix[2, 3],
+        pose[0, 0] * x + pose[1, 0] * y + pose[2, 0] * z,
+        pose[0, 1] * x + pose[1, 1] * y + pose[2, 1] * z,
+        pose[0, 2] * x + pose[1, 2] * y + pose[2, 2] * z,
     )
+
+
+@vector_kernel
+def _projected(points: Array, pose: Array, intrinsics: Array) -> tuple[Array, Array]:
+    """Both (3, n): the points' coordinates, and their columns, rows and depths in the image."""
+    fx, fy, cx, cy = intrinsics[0, 0], intrinsics[1, 1], intrinsics[0, 2] + 0.5, intrinsics[1, 2] + 0.5
+    world, image = np.empty((3, len(points)), np.float32), np.empty((3, len(points)), np.float32)
+    flat = points.ravel()
+    for i in range(len(points)):
+        world[0, i], world[1, i], world[2, i] = flat[3 * i], flat[3 * i + 1], flat[3 * i + 2]
+    for i in range(len(points)):
+        x, y, z = _to_camera(pose, world[0, i], world[1, i], world[2, i])
+        per_metre = 1 / (z if z > NEAREST else NEAREST)
+        image[0, i], image[1, i], image[2, i] = fx * x * per_metre + cx, fy * y * per_metre + cy, z
+    return world, image
 
 
 @kernel
 def _classify(
-    points: Array,
-    weights: Array,
-    starts: Array,
-    spacings: Array,
-    boxes: Array,
-    to_camera: Array,
-    intrinsics: Array,
-    depth: Array,
-    segments: Array,
-    slack: tuple[float, float],
-    states: Array,
-    totals: Array,
-    overlaps: Array,
-) -> None:
+    image: Array, weights: Array, starts: Array, spacings: Array, boxes: Array, intrinsics: Array,
+    depth: Array, segments: Array, slack: tuple[float, float], states: Array, totals: Array, overlaps: Array,
+) -> None:  # fmt: skip
     """Fill `states`, the numbers of each `Look`, and those of each `Overlap` that count samples."""
     height, width = depth.shape
-    fx, fy, cx, cy = intrinsics[0, 0], intrinsics[1, 1], intrinsics[0, 2] + 0.5, intrinsics[1, 2] + 0.5
+    fx, fy = intrinsics[0, 0], intrinsics[1, 1]
     for number in range(len(boxes)):
         thickness = max(boxes[number, 3], boxes[number, 4], boxes[number, 5])
         # Surfaces are seen aslant, and noise makes them more than one voxel thick.
@@ -199,42 +195,39 @@ def _classify(
             weight = float(weights[i])
             total += weight
             states[i] = UNSEEN
-            x, y, z = _transformed(to_camera, float(points[i, 0]), float(points[i, 1]), float(points[i, 2]))
-            if z < 0.02:
-                continue
-            per_metre = 1.0 / z
-            column, row = fx * x * per_metre + cx, fy * y * per_metre + cy
-            if not (0 <= column < width and 0 <= row < height):
+            column, row, z = image[0, i], image[1, i], float(image[2, i])
+            if not (z >= NEAREST and 0 <= column < width and 0 <= row < height):
                 continue
             in_image += weight
             distance += weight * z
             u, v = int(column), int(row)
             tolerance = slack[0] + slack[1] * z * z
             reading = float(depth[v, u])
-            if abs(reading - z) > tolerance:
+            if z - reading > tolerance:
+                if reading > 0 and z - reading < thickness and segments[v, u] >= 0:
+                    overlaps[number, segments[v, u], 2] += weight
+                continue
+            if reading - z > tolerance:
                 # At an edge or on a slanted surface, the sample may be the pixel next door.
-                step = 1 + int(SIDEWAYS_SLACK * fx * per_metre)
-                nearest = reading if reading > 0 else math.inf
+                step, nearest = 1 + int(SIDEWAYS_SLACK * fx / z), reading
                 for side in range(4):
                     next_u = min(max(u + step * ((side == 0) - (side == 1)), 0), width - 1)
                     next_v = min(max(v + step * ((side == 2) - (side == 3)), 0), height - 1)
                     other = float(depth[next_v, next_u])
                     if other > 0:
                         nearest = min(nearest, other)
-                if reading > 0 and nearest - z > tolerance:
+                if nearest - z > tolerance:
                     far = nearest - z > 2 * tolerance
                     states[i] = FAR_THROUGH if far else THROUGH
                     through += weight
                     far_through += weight * far
                     if segments[v, u] >= 0 and nearest - z < DEEPEST_INSIDE:
                         overlaps[number, segments[v, u], 5] += weight
-                    pixels += max(footprint * per_metre * per_metre, 1.0)
-                elif reading > 0 and 0 < z - reading < thickness and segments[v, u] >= 0:
-                    overlaps[number, segments[v, u], 2] += weight
+                    pixels += max(footprint / (z * z), 1.0)
                 continue
             states[i] = segments[v, u]
             visible += weight
-            pixels += max(footprint * per_metre * per_metre, 1.0)
+            pixels += max(footprint / (z * z), 1.0)
             if states[i] >= 0:
                 overlaps[number, states[i], 1] += weight
         for segment in range(overlaps.shape[1]):
@@ -247,18 +240,18 @@ def _classify(
         totals[number, 5] = distance / max(in_image, 1.0)
         length, breadth, tallness = boxes[number, 3], boxes[number, 4], boxes[number, 5]
         outline = length * breadth + breadth * tallness + tallness * length
-        totals[number, 4] = min(pixels, outline * fx * fy / max(totals[number, 5], 0.02) ** 2)
+        totals[number, 4] = min(pixels, outline * fx * fy / max(totals[number, 5], NEAREST) ** 2)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@vector_kernel
 def _any_within(
     xs: Array, ys: Array, zs: Array, x: np.float32, y: np.float32, z: np.float32, limit: np.float32
 ) -> bool:
-    found = 0
+    found = np.int32(0)
     for i in range(len(xs)):
         dx, dy, dz = xs[i] - x, ys[i] - y, zs[i] - z
-        found |= dx * dx + dy * dy + dz * dz < limit
-    return found != 0
+        found = np.int32(found | np.int32(dx * dx + dy * dy + dz * dz < limit))
+    return bool(found != 0)
 
 
 @kernel
@@ -273,8 +266,8 @@ def _compare(
     distances: Array,
     slack: tuple[float, float],
     overlaps: Array,
-) -> None:
-    """Fill `explained` and `boxed` of each `Overlap`. `columns` is (3, n)."""
+) -> Array:
+    """Fill `explained` and `boxed` of each `Overlap`, and list those that are not all 0, by flat index."""
     for number in range(len(boxes)):
         first, last = starts[number], starts[number + 1]
         xs, ys, zs = columns[0, first:last], columns[1, first:last], columns[2, first:last]
@@ -304,3 +297,11 @@ def _compare(
                     xs, ys, zs, lifted[i, 0], lifted[i, 1], lifted[i, 2], np.float32(reach * reach)
                 ):
                     overlaps[number, segment, 3] += 1 / probes
+    rows, filled, count = overlaps.reshape(-1, 6), np.empty(overlaps.size // 6, np.int64), 0
+    for pair in range(len(rows)):
+        total = 0.0
+        for field in range(6):
+            total += rows[pair, field]
+        filled[count] = pair
+        count += total > 0
+    return filled[:count]

@@ -96,9 +96,20 @@ def _sample(depth: Array, free: Array, rays: Array, eye: Array, samples: Array) 
     return count
 
 
+@kernel
+def _facing(samples: Array, facing: int) -> Array:
+    chosen, count = np.empty_like(samples), 0
+    for i in range(len(samples)):
+        if samples[i, FACING] == facing:
+            for column in range(8):
+                chosen[count, column] = samples[i, column]
+            count += 1
+    return chosen[:count]
+
+
 def outermost_level(samples: Array, facing: int, limit: float) -> Level | None:
     """The lowest patch that faces up (`facing` 1), or the highest that faces down (-1), inside `limit`."""
-    level = samples[samples[:, FACING] == facing]
+    level = _facing(samples, facing)
     if len(level) < FEWEST_SAMPLES:
         return None
     found = _first_level(level, np.sort(level[:, Z] * facing), facing, limit)
@@ -134,7 +145,7 @@ def _first_level(
 
 def upright_planes(samples: Array) -> list[list[float]]:
     """The largest vertical planes, each as a point x, y and the normal x, y that looks at the camera."""
-    upright = samples[samples[:, FACING] == UPRIGHT]
+    upright = _facing(samples, UPRIGHT)
     planes = np.empty((MOST_PLANES, 4))
     return planes[: _take_planes(upright, planes)].tolist()
 

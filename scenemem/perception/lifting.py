@@ -7,7 +7,7 @@ import numpy as np
 
 from scenemem.model.arrays import Array
 from scenemem.model.frame import Frame
-from scenemem.model.jit import kernel
+from scenemem.model.jit import kernel, vector_kernel
 from scenemem.perception.segments import Segments
 
 SAMPLES = 600  # about how many points stand for one segment, however large
@@ -16,6 +16,10 @@ OFF_CENTRE = 0.003  # metres of contrast a pixel, at 1 m: more than depth noise 
 DEPTH_BIN = 0.025  # an empty bin of this relative width separates an object from what is behind it
 DEPTH_BINS = 400
 NEAREST_DEPTH = 0.02  # metres
+FOUND, TRIED, CORE, STRIDE = range(4)  # what is noted of each segment's sampling
+
+Lens = tuple[float, float, float, float]
+"""fx, fy, cx, cy."""
 
 
 class Lifted(NamedTuple):
@@ -40,33 +44,53 @@ def lift(frame: Frame, segments: Segments, *, rim: int, max_range: float) -> Lif
     """With a `rim` of 0 pixels, masks are taken at their word."""
     image, _, areas, windows = segments
     count = len(areas)
-    lifted = Lifted(
-        np.empty((count * 2 * SAMPLES, 3), np.float32),
-        np.zeros(count + 1, np.int64),
-        np.zeros(count),
-        np.zeros((count, 6)),
-        np.zeros(count),
-        np.zeros(count),
-    )
     width = max(image.shape)
     rim = min(max(rim, round(rim * width / 640)), math.ceil(width / 80))
-    camera = np.empty((2 * SAMPLES, 3))
-    bins = np.empty(DEPTH_BINS, np.int64)
-    for index, area in enumerate(areas.tolist()):
-        stride = max(1, round(math.sqrt(area / SAMPLES) + 0.25))
-        found = tried = core = 0
-        if area:
+    (fx, _, cx), (_, fy, cy), _ = frame.intrinsics.tolist()
+    camera, tallies = np.empty((3, count * 2 * SAMPLES), np.float32), np.zeros((count, 4), np.int64)
+    total = _sample_all(frame.depth, image, areas, windows, rim, (fx, fy, cx, cy), max_range, camera, tallies)
+    logs = np.log(camera[2, : total if rim else 0] / NEAREST_DEPTH)  # NumPy's runs in SIMD lanes
+    return Lifted(*_gather(camera, logs, tallies, areas, fx, frame.pose))
+
+
+@kernel
+def _sample_all(
+    depth: Array, segments: Array, areas: Array, windows: Array, rim: int, lens: Lens, max_range: float,
+    camera: Array, tallies: Array,
+) -> int:  # fmt: skip
+    """Fill the columns of `camera`, one segment after another. Returns how many."""
+    total = 0
+    for index in range(len(areas)):
+        if areas[index]:
+            stride = max(1, round(math.sqrt(areas[index] / SAMPLES) + 0.25))
             found, tried, core = _sample(
-                frame.depth, image, index, windows, stride, rim, frame.intrinsics, max_range, camera
+                depth, segments, index, windows, stride, rim, lens, max_range, camera, total
             )
-        if rim and found:
-            found = _keep_main_depths(camera, found, stride / frame.intrinsics[0, 0], bins)
-        lifted.pixels[index] = area * found / max(tried, 1)
-        lifted.cores[index] = core / max(tried, 1)
-        _to_world(
-            camera, found, frame.pose, index, lifted.points, lifted.starts, lifted.bounds, lifted.distances
-        )
-    return lifted
+            tallies[index, FOUND], tallies[index, TRIED] = found, tried
+            tallies[index, CORE], tallies[index, STRIDE] = core, stride
+            total += found
+    return total
+
+
+@kernel
+def _gather(
+    camera: Array, logs: Array, tallies: Array, areas: Array, focal_length: float, pose: Array
+) -> tuple[Array, Array, Array, Array, Array, Array]:
+    """The fields of `Lifted`. Without `logs` of the depths, every sample is kept."""
+    count, first = len(areas), 0
+    points, starts = np.empty((camera.shape[1], 3), np.float32), np.zeros(count + 1, np.int64)
+    pixels, bounds, distances, cores = np.zeros(count), np.zeros((count, 6)), np.zeros(count), np.zeros(count)
+    for index in range(count):
+        found, tried = tallies[index, FOUND], max(tallies[index, TRIED], 1)
+        last = first + found
+        xs, ys, zs = camera[0, first:last], camera[1, first:last], camera[2, first:last]
+        if found and len(logs):
+            found = _keep_main_depths(xs, ys, zs, logs[first:last], tallies[index, STRIDE] / focal_length)
+        first, starts[index + 1] = last, starts[index] + found
+        pixels[index], cores[index] = areas[index] * found / tried, tallies[index, CORE] / tried
+        if found:
+            distances[index] = _to_world(xs, ys, zs[:found], pose, points[starts[index] :], bounds[index])
+    return points, starts, pixels, bounds, distances, cores
 
 
 @kernel
@@ -113,19 +137,13 @@ def _stagger(number: int, stride: int) -> int:
 
 @kernel
 def _sample(
-    depth: Array,
-    segments: Array,
-    index: int,
-    windows: Array,
-    stride: int,
-    rim: int,
-    intrinsics: Array,
-    max_range: float,
-    camera: Array,
-) -> tuple[int, int, int]:
-    """Fill `camera` with points; a rim pixel that does not continue the core gives way to the core's."""
+    depth: Array, segments: Array, index: int, windows: Array, stride: int, rim: int, lens: Lens,
+    max_range: float, camera: Array, start: int,
+) -> tuple[int, int, int]:  # fmt: skip
+    """Fill `camera` from `start`. A rim pixel that does not continue the core gives way to the core's."""
     height, width = depth.shape
-    fx, fy, cx, cy = intrinsics[0, 0], intrinsics[1, 1], intrinsics[0, 2], intrinsics[1, 2]
+    fx, fy, cx, cy = lens
+    per_fx, per_fy = 1 / fx, 1 / fy
     left, top, right, bottom = windows[index, 0], windows[index, 1], windows[index, 2], windows[index, 3]
     found = tried = core = 0
     for row in range((bottom - top) // stride + 1):
@@ -133,7 +151,7 @@ def _sample(
         first = left + _stagger(row, stride)
         for column in range((right - left) // stride + 1):
             u, v = first + column * stride, top + row * stride + _stagger(column, stride)
-            if u > right or v > bottom or segments[v, u] != index or found == len(camera):
+            if u > right or v > bottom or segments[v, u] != index or found == 2 * SAMPLES:
                 continue
             tried += 1
             z = float(depth[v, u])
@@ -151,7 +169,7 @@ def _sample(
                 inner_v = v + _inward(depth, segments, inner_u, v, 0, 1, rim)
                 inner = float(depth[inner_v, inner_u])
                 steps = max(abs(inner_u - u), abs(inner_v - v))
-                if abs(z - inner) > RIM_SLOPE * steps * inner / fx:
+                if abs(z - inner) > RIM_SLOPE * steps * inner * per_fx:
                     u, v, z = inner_u, inner_v, inner
             if not NEAREST_DEPTH < z < max_range:
                 continue
@@ -162,19 +180,18 @@ def _sample(
                     if abs(pair - 2 * z) < 0.008 * z * z:
                         total, weight = total + pair, weight + 2.0
                 z = total / weight
-            camera[found, 0], camera[found, 1], camera[found, 2] = (u - cx) * z / fx, (v - cy) * z / fy, z
+            i = start + found
+            camera[0, i], camera[1, i], camera[2, i] = (u - cx) * z * per_fx, (v - cy) * z * per_fy, z
             found += 1
     return found, tried, core
 
 
 @kernel
-def _keep_main_depths(camera: Array, count: int, step: float, bins: Array) -> int:
+def _keep_main_depths(xs: Array, ys: Array, zs: Array, logs: Array, step: float) -> int:
     """Keep the fullest run of depths, and runs that are near for its size. `step` is radians a sample."""
-    scale = 1.0 / max(DEPTH_BIN, 1.5 * step)
-    for slot in range(len(bins)):
-        bins[slot] = 0
+    count, scale, bins = len(zs), 1.0 / max(DEPTH_BIN, 1.5 * step), np.zeros(DEPTH_BINS, np.int32)
     for i in range(count):
-        bins[min(int(math.log(camera[i, 2] / NEAREST_DEPTH) * scale), len(bins) - 2)] += 1
+        bins[min(int(logs[i] * scale), len(bins) - 2)] += 1
     first = last = most = held = 0
     start = -1
     for slot in range(len(bins)):
@@ -192,39 +209,32 @@ def _keep_main_depths(camera: Array, count: int, step: float, bins: Array) -> in
     left = top = math.inf
     right = bottom = -math.inf
     for i in range(count):
-        if near <= camera[i, 2] < far:
-            left, right = min(left, camera[i, 0]), max(right, camera[i, 0])
-            top, bottom = min(top, camera[i, 1]), max(bottom, camera[i, 1])
+        if near <= zs[i] < far:
+            left, right, top, bottom = (
+                min(left, xs[i]),
+                max(right, xs[i]),
+                min(top, ys[i]),
+                max(bottom, ys[i]),
+            )
     reach = 0.4 * max(right - left, bottom - top, 0.0)
     kept = 0
     for i in range(count):
-        if near - reach <= camera[i, 2] <= far + reach:
-            camera[kept, 0], camera[kept, 1], camera[kept, 2] = camera[i, 0], camera[i, 1], camera[i, 2]
-            kept += 1
+        xs[kept], ys[kept], zs[kept] = xs[i], ys[i], zs[i]
+        kept += (near - reach <= zs[i]) & (zs[i] <= far + reach)
     return kept
 
 
-@kernel
-def _to_world(
-    camera: Array,
-    count: int,
-    pose: Array,
-    index: int,
-    points: Array,
-    starts: Array,
-    bounds: Array,
-    distances: Array,
-) -> None:
-    start = starts[index]
-    starts[index + 1] = start + count
+@vector_kernel
+def _to_world(xs: Array, ys: Array, zs: Array, pose: Array, points: Array, bounds: Array) -> float:
+    """Fill `points` and `bounds`. Returns the mean depth."""
     for axis in range(3):
-        low, high = math.inf, -math.inf
-        for i in range(count):
-            value = (
-                pose[axis, 0] * camera[i, 0] + pose[axis, 1] * camera[i, 1] + pose[axis, 2] * camera[i, 2]
-            ) + pose[axis, 3]
-            points[start + i, axis] = value
-            low, high = min(low, value), max(high, value)
-        bounds[index, axis], bounds[index, axis + 3] = low, high
-    for i in range(count):
-        distances[index] += camera[i, 2] / count
+        a, b, c, shift = pose[axis, 0], pose[axis, 1], pose[axis, 2], pose[axis, 3]
+        low = high = a * xs[0] + b * ys[0] + c * zs[0] + shift
+        for i in range(len(zs)):
+            points[i, axis] = value = a * xs[i] + b * ys[i] + c * zs[i] + shift
+            low, high = (value if value < low else low), (value if value > high else high)
+        bounds[axis], bounds[axis + 3] = low, high
+    total = 0.0
+    for i in range(len(zs)):
+        total += zs[i]
+    return total / len(zs)

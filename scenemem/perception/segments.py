@@ -66,7 +66,8 @@ def segment_image(frame: Frame, detections: Detections | None) -> Segments:
 
 def _painted(masks: Cutouts, order: list[int]) -> tuple[Array, Array, Array]:
     """The image, the pixels that each mask keeps, and at [a, b] those that a took from b."""
-    image, count = np.full(masks.shape, -1, np.int16), len(masks.pieces)
+    image, count = np.empty(masks.shape, np.int16), len(masks.pieces)
+    image.view(np.int8).fill(-1)  # as bytes, it is a memset
     areas, covered = np.zeros(count, np.int64), np.zeros((count, count), np.int64)
     areas[order] = masks.areas[order]
     for index in order:
@@ -79,12 +80,13 @@ def _paint(piece: Array, index: int, windows: Array, image: Array, covered: Arra
     value, left, top = np.int16(index), windows[index, 0], windows[index, 1]
     for v in range(len(piece)):
         mask, line = piece[v], image[top + v, left:]
-        taken = np.int16(0)
+        # Both whole-row loops are arithmetic, so that they run in SIMD lanes. -1 has all bits set.
+        unowned = np.int16(-1)
         for u in range(len(mask)):
-            taken = np.int16(taken | ((mask[u] != 0) & (line[u] >= 0)))
-        if taken:
+            unowned = np.int16(unowned & np.int16(line[u] | np.int16(-np.int16(mask[u] == 0))))
+        if unowned != -1:
             for u in range(len(mask)):
                 if mask[u] and line[u] >= 0:
                     covered[index, line[u]] += 1
         for u in range(len(mask)):
-            line[u] = value if mask[u] else line[u]
+            line[u] = np.int16(line[u] + np.int16(mask[u] != 0) * np.int16(value - line[u]))

@@ -200,15 +200,19 @@ def _seen_through(
     top, bottom = int(fy * (y - tall) / z + cy + 0.5), int(fy * (y + tall) / z + cy + 0.5)
     if left < 0 or top < 0 or right >= depth.shape[1] or bottom >= depth.shape[0]:
         return False
-    through = False
-    for v in range(bottom, top - 1, -max(1, (bottom - top) // PROBES)):
-        for u in range(left, right + 1, max(1, (right - left) // PROBES)):
+    down, across = max(1, (bottom - top) // PROBES), max(1, (right - left) // PROBES)
+    rows, columns, through = (bottom - top) // down + 1, (right - left) // across + 1, False
+    # Most that get here are floor, which stops a ray just under the middle: so that is tried first.
+    for row in range(rows // 3, rows // 3 + rows):
+        v = bottom - (row if row < rows else row - rows) * down
+        for column in range(columns // 2, columns // 2 + columns):
+            u = left + (column if column < columns else column - columns) * across
             if depth[v, u] > z + half[0] + half[2]:
                 through = True
             elif depth[v, u] > 0:
-                enter, leave = 0.0, math.inf
+                enter, leave, ray_x, ray_y = 0.0, math.inf, (u - cx) / fx, (v - cy) / fy
                 for axis in range(3):
-                    run = 1 / (pose[axis, 0] * (u - cx) / fx + pose[axis, 1] * (v - cy) / fy + pose[axis, 2])
+                    run = 1 / (pose[axis, 0] * ray_x + pose[axis, 1] * ray_y + pose[axis, 2])
                     one, other = (offset[axis] - half[axis]) * run, (offset[axis] + half[axis]) * run
                     enter, leave = max(enter, min(one, other)), min(leave, max(one, other))
                 if enter <= leave and depth[v, u] <= leave:
