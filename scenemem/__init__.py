@@ -1,5 +1,6 @@
 """Scene memory for embodied agents: posed RGB-D frames in, a 3D scene graph out."""
 
+import concurrent.futures.thread  # noqa: F401 - SciPy needs it, and it cannot load once the main thread ends
 import importlib
 from typing import TYPE_CHECKING, Any
 

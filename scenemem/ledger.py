@@ -7,7 +7,7 @@ import time
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -69,7 +69,6 @@ class Ledger:
         self._relator = relator
         self._map = SceneMap() if store is None else None
         self._pending: deque[Pending] = deque()
-        self._committer = _commit_thread()
         self._receipts = Receipts()
         self._wary = 0  # commits
         _ledgers.add(self)
@@ -177,7 +176,6 @@ class Ledger:
             try:
                 self.settle()
             finally:
-                self._committer.shutdown()
                 if self.store is not None:
                     self.store.close()
 
@@ -186,7 +184,7 @@ class Ledger:
         midway = not self.lock.acquire(blocking=False) or bool(self._pending)
         if midway and self.store is not None:
             self._map = None
-        self.lock, self._pending, self._committer = threading.RLock(), deque(), _commit_thread()
+        self.lock, self._pending = threading.RLock(), deque()
 
     def loaded(self) -> SceneMap:
         """The map as this process last knew it."""
@@ -220,7 +218,7 @@ class Ledger:
                 if not (group and group.admit(changes)):
                     group = Group(self.store, after=group)
                     self._receipts.issue(change, changes, group.id)
-                    group.start(changes, self._committer)
+                    group.start(changes)
                     group.commit.add_done_callback(self._mend_if_stale)
                 self._pending.append(Pending(change, changes, log, group, stream))
 
@@ -334,10 +332,6 @@ def _interrupted(pending: Iterable[Pending]) -> None:
     for each in pending:
         each.group.close()
         each.stream.error = StoreError("the commit was interrupted, and may have landed")
-
-
-def _commit_thread() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(1, thread_name_prefix="scenemem-commit")
 
 
 def _after_fork() -> None:

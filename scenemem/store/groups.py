@@ -2,7 +2,7 @@
 
 import secrets
 import threading
-from concurrent.futures import Executor, Future
+from concurrent.futures import Future, wait
 
 from scenemem.model.changes import ChangeSet
 from scenemem.store.bolt import BoltStore
@@ -17,15 +17,15 @@ class Group:
 
     def __init__(self, store: BoltStore, after: "Group | None") -> None:
         self.id = secrets.token_hex(8)
-        self.commit: Future[None]
+        self.commit: Future[None] = Future()
         self._store, self._after = store, after.commit if after else None
         self._run: list[ChangeSet] = []
         self._mutex, self._closed = threading.Lock(), threading.Event()
 
-    def start(self, first: ChangeSet, committer: Executor) -> None:
-        """`committer` has one thread."""
+    def start(self, first: ChangeSet) -> None:
+        """On a thread of its own, since a pool takes no work once the main thread has ended."""
         self.admit(first)
-        self.commit = committer.submit(self._send)
+        threading.Thread(target=self._land, name="scenemem-commit", daemon=False).start()
 
     def admit(self, changes: ChangeSet) -> bool:
         """False if it is too late to join."""
@@ -41,7 +41,16 @@ class Group:
         with self._mutex:
             self._closed.set()
 
+    def _land(self) -> None:
+        try:
+            self._send()
+        except BaseException as error:
+            self.commit.set_exception(error)
+        else:
+            self.commit.set_result(None)
+
     def _send(self) -> None:
+        wait([self._after] if self._after else [])
         self._closed.wait(LINGER)
         self.close()
         if self._after is not None:

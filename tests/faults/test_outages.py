@@ -132,3 +132,24 @@ def test_a_query_that_the_local_engine_cannot_stop_ends_with_its_server(referenc
             memory.query(endless, timeout=0.2)
         memory.observe(*item(3), bookmark="tour")
         assert reference.check(memory) == 4
+
+
+LATE_WORKER = """
+import sys, threading
+import scenemem as sm
+
+def work():
+    threading.main_thread().join()
+    from tests.boxworld import eventful
+    with sm.SceneMemory(sys.argv[1], scene="late worker") as memory:
+        print(memory.observe_all(eventful()), len(memory.objects("mug")))
+        memory.clear()
+
+threading.Thread(target=work).start()
+"""
+
+
+def test_a_worker_goes_on_after_the_main_thread_has_ended(local_server, pytestconfig):
+    command = [sys.executable, "-c", LATE_WORKER, local_server["location"]]
+    ended = subprocess.run(command, cwd=pytestconfig.rootpath, capture_output=True, text=True, timeout=300)
+    assert ended.stdout == "12 1\n", ended.stderr
