@@ -15,8 +15,6 @@ from scenemem.fusion.sighting import Sighting, View
 from scenemem.fusion.space import update_space
 from scenemem.fusion.structure import update_structure
 
-DISPLACED_SHARE = 0.35  # of an object's samples seen through while it is in view: it has been pushed
-
 
 def fuse(scene: SceneMap, view: View, held: Collection[int], settings: FusionSettings) -> list[int | None]:
     """Returns an object id, or None, for each detection."""
@@ -133,7 +131,7 @@ def _is_displaced(scene: SceneMap, id: int, sighting: Sighting, look: Look | Non
         return True
     if look is not None and sighting.segment in look.overlaps:
         trusted = sighting.category == track.seen_as and track.clear_sightings > 0 and sighting.reliable
-        return trusted and look.far_through >= DISPLACED_SHARE and not containers.is_closable(track)
+        return trusted and look.far_through >= growth.DISPLACED_SHARE and not containers.is_closable(track)
     reach = (track.box.diagonal + sighting.box.diagonal) / 2 if track.box else 0.0
     moved = track.box is not None and math.dist(track.box.center, sighting.box.center) > reach
     return moved and sighting.source_id in track.source_ids

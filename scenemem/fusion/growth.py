@@ -24,6 +24,7 @@ WELL_KNOWN = 4  # sightings
 REFRESH_EVERY = 3  # sightings
 STILL = 0.002  # radians of novelty below which the camera is at rest
 LEAST_FRESHNESS = 0.15
+DISPLACED_SHARE = 0.35  # of an object's samples seen through while it is in view: it has been pushed
 
 
 def freshness(view: View, track: Track, distance: float, settings: FusionSettings) -> float:
@@ -72,6 +73,8 @@ def grow(
         fields["source_ids"] = (*track.source_ids, first.source_id)[-MOST_SOURCE_IDS:]
     if look is not None and (overlap := look.overlaps.get(first.segment)) and overlap.beyond > 0.1:
         fields["seen_inside"] = track.seen_inside or is_opened(look, overlap, first)
+    if look is not None and look.is_emptied and look.far_through < DISPLACED_SHARE:
+        fields["seen_past"] = track.seen_past + 1
     whole = look is not None and first.segment in look.overlaps and look.overlaps[first.segment].cover > 0.5
     grown = scene.revise(
         id,

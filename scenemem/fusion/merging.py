@@ -149,6 +149,7 @@ def merge(scene: SceneMap, one: int, other: int, time: float | None, settings: F
 def fold_into(scene: SceneMap, kept: Track, lost: Track) -> Track:
     """All of a merge but the geometry."""
     lead, rest = (lost, kept) if lost.pinned and not kept.pinned else (kept, lost)
+    brief, known = sorted((lost, kept), key=lambda track: track.observations)
     votes = tallied(lead, rest.votes)
     top = next(iter(votes))
     scene.set_extras(kept.id, {**scene.extras.get(lost.id, {}), **scene.extras.get(kept.id, {})})
@@ -165,7 +166,9 @@ def fold_into(scene: SceneMap, kept: Track, lost: Track) -> Track:
         first_seen=min(kept.first_seen, lost.first_seen),
         last_seen=max(kept.last_seen, lost.last_seen),
         reach=max(kept.reach, lost.reach),
-        misses=min(kept.misses - kept.missed_run, lost.misses),
+        # Some of the misses were only the other taking the mask. The rest say how often it is overlooked.
+        misses=max(known.misses - known.missed_run - min(brief.observations, SLIP), 0),
+        seen_past=kept.seen_past + lost.seen_past,
         missed_run=0,
         absence=0.0,
         seen_through=False,

@@ -26,6 +26,7 @@ TURNING_SLACK = 0.005  # radians of tracking error
 AGREED = 0.75  # share of the votes; two sightings under two names seldom reach it
 FLUSH = 0.7  # share of its samples in the picture that lie on the surface that the camera sees
 SCRAP_RATIO = 2.0
+DECEPTIVE = 2  # sightings that depth saw past, after which its word is worth no more than a miss
 DISCARD_AFTER = 6  # misses in a row, for a candidate
 
 
@@ -119,10 +120,13 @@ def _absence(view: View, track: Track, look: Look, settings: FusionSettings) -> 
     # Something only a few times as wide as the tracking error may simply have been looked past.
     error = 1 + view.focal_length * (SIDEWAYS_SLACK / look.distance + TURNING_SLACK)
     widths = min(math.sqrt(look.pixels), _pixels_high(view, track.box, look.distance)) / error
-    if emptied >= 0.5 and look.through >= 0.3:
-        if is_closable(track) or widths < 2:  # a door that moved looks much like a cabinet that left
-            return fresh / 3
-        return 1.0 if look.far_through >= 0.6 * max(shown, 0.9) and widths >= 3.5 else fresh / 2
+    if look.is_emptied:
+        doubtful = is_closable(track) or widths < 2  # a door that moved looks much like a cabinet that left
+        if not doubtful and look.far_through >= 0.6 * max(shown, 0.9) and widths >= 3.5:
+            return 1.0
+        if track.seen_past >= DECEPTIVE:
+            return fresh / max(_telling_run(track, settings), 3)
+        return fresh / (3 if doubtful else 2)
     flat = track.box is not None and min(track.box.size) < FLAT
     if (emptied >= 0.2 or flat) and _plainly_in_view(view, look):
         return fresh / _telling_run(track, settings)

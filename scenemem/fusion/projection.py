@@ -58,6 +58,11 @@ class Look(NamedTuple):
     states: Array
     overlaps: dict[int, Overlap]
 
+    @property
+    def is_emptied(self) -> bool:
+        """Whether depth says that its place is empty."""
+        return self.through >= max(self.visible, 0.3)
+
 
 def project(scene: SceneMap, view: View, settings: FusionSettings) -> dict[int, Look]:
     """A look, by id, at each object that the camera has before it."""

@@ -79,6 +79,8 @@ class Track(msgspec.Struct, frozen=True, array_like=True):
     room: int | None = None
     shown_at: int | None = None
     """The scene's count of keyframes when users first saw it."""
+    seen_past: int = 0
+    """Sightings in which depth said that its place was empty, as it does of a flat thing seen aslant."""
 
     @property
     def category(self) -> str:

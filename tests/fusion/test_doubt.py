@@ -1,9 +1,26 @@
 """A detector's confident mistakes, and looks that prove less than they seem to."""
 
+from dataclasses import replace
+
 import pytest
 
 import scenemem as sm
-from tests.boxworld import MUG, TABLE, Block, around, categories, one, pose, shot, story, triples, walk
+from scenemem.fusion.merging import merge
+from tests.boxworld import (
+    CARD,
+    MUG,
+    TABLE,
+    Block,
+    around,
+    categories,
+    one,
+    pose,
+    shot,
+    story,
+    trace,
+    triples,
+    walk,
+)
 
 
 @pytest.fixture
@@ -68,3 +85,28 @@ def test_misses_that_depth_cannot_confirm_count_only_once_its_like_turns_up(memo
     walk(memory, [TABLE, stand_in, *[jar.at(-0.4, 0)] * turns_up])
     assert one(memory, "jar").id == known.id
     assert story(memory, "jar") == ["first_seen", *["moved"] * turns_up]
+
+
+def test_a_thing_that_depth_often_looks_past_does_not_go_for_two_misses(memory):
+    def look(*, found, too_far):
+        frame, detections = shot([TABLE, MUG if found else MUG.called(None)])
+        _, (_, mug) = trace([TABLE, MUG], frame.pose)
+        memory.observe(replace(frame, depth=frame.depth + 0.055 * too_far * mug), detections)
+
+    for step in range(36):
+        look(found=True, too_far=step % 12 == 4)
+    for _ in range(2):
+        look(found=False, too_far=True)
+    assert story(memory, "mug") == ["first_seen"]
+    walk(memory, [TABLE], [0, 30, 60])
+    assert story(memory, "mug") == ["first_seen", "gone"]
+
+
+def test_a_merge_does_not_forget_how_often_a_thing_is_missed(memory):
+    for step in range(45):
+        walk(memory, [TABLE, CARD if step % 3 != 1 else CARD.called(None)], [30 * step])
+    walk(memory, [TABLE, CARD, CARD.at(0.4, 0.2)], (0, 10))
+    card, scrap = memory.objects("credit card")
+    memory._edit(lambda scene: [merge(scene, card.id, scrap.id, None, memory.settings).id])
+    walk(memory, [TABLE, CARD.called(None)], (0, 30, 60, 90))
+    assert "gone" not in story(memory, "credit card")
