@@ -1,2 +1,2 @@
 MATCH (o:Gone {scene: $scene})
-RETURN properties(o) AS thing ORDER BY o.id
+RETURN properties(o) AS thing

@@ -1,2 +1,2 @@
 MATCH (o:Held {scene: $scene})
-RETURN properties(o) AS thing ORDER BY o.id
+RETURN properties(o) AS thing

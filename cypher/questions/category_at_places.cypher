@@ -4,4 +4,3 @@ MATCH path = (o)-[:STANDING_ON|SITTING_ON|LYING_ON|SUPPORTED_BY|INSIDE|HANGING_O
 WHERE place.id IN $places
 RETURN properties(o) AS thing, place.id AS place,
        [r IN relationships(path) | r.family] AS families, [n IN nodes(path) | n.category] AS chain
-ORDER BY o.id, place

@@ -1,3 +1,3 @@
 UNWIND $categories AS category
 MATCH (o:Held {scene: $scene, category: category})
-RETURN properties(o) AS thing ORDER BY o.id
+RETURN properties(o) AS thing

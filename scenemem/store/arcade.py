@@ -34,6 +34,8 @@ _SETTINGS = {
     "bolt.maxMessageSize": 256 << 20,
     "bolt.packstream.maxValueLength": 256 << 20,
 }
+# Reading an entry costs the square of its pages, and one for a whole building takes megabytes.
+_JOURNAL_TYPE = f"CREATE VERTEX TYPE SceneMemDelta PAGESIZE {128 << 10}"
 _LOOPBACK = "127.0.0.1"
 _HEAP = ("-XX:MaximumHeapSizePercent=25", "-Xmn32m")
 
@@ -63,6 +65,7 @@ class Arcade:
         pairs = [("Scene", layout.SCENE_MARKER), *((label, layout.MARKER) for label in layout.NODE_LABELS)]
         texts = [layout.with_names("schema/declare_label", label=a, marker=b) for a, b in pairs]
         with arcadedb.create_database(str(unfinished)) as database:
+            database.command("sql", _JOURNAL_TYPE)
             for text in texts + [statement(f"schema/{name}") for name in layout.LOCAL_SCHEMA]:
                 database.command("opencypher", text)
             for name in (*layout.RELATIONSHIP_TYPES, *layout.ROOM_LINKS):

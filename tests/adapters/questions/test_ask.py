@@ -31,7 +31,7 @@ def test_an_answer_carries_its_objects_and_a_statement_that_finds_them(home):
     assert answer.objects == home.objects("mug")[:2]
     assert "mug" not in answer.cypher and answer.parameters["categories"] == ["mug"]
     rows = home.query(answer.cypher, answer.parameters)
-    assert [row["thing"]["id"] for row in rows] == [each.id for each in answer.objects]
+    assert sorted(row["thing"]["id"] for row in rows) == [each.id for each in answer.objects]
 
 
 @pytest.mark.parametrize(
