@@ -12,6 +12,7 @@ from pathlib import Path
 import arcadedb
 
 from scenemem.cypher import statement
+from scenemem.model.errors import StoreError
 from scenemem.store import layout
 from scenemem.store.folder import DATABASE, UNFINISHED
 from scenemem.store.layout import READER, WRITER
@@ -36,6 +37,7 @@ _SETTINGS = {
 }
 # Reading an entry costs the square of its pages, and one for a whole building takes megabytes.
 _JOURNAL_TYPE = f"CREATE VERTEX TYPE SceneMemDelta PAGESIZE {128 << 10}"
+_COMPACTED_INDEXES = "*ctidx"
 _LOOPBACK = "127.0.0.1"
 _HEAP = ("-XX:MaximumHeapSizePercent=25", "-Xmn32m")
 
@@ -81,6 +83,13 @@ class Arcade:
             port = self._listen()
         self._database = self._server.get_database(DATABASE)
         return port
+
+    def mend_indexes(self) -> None:
+        """After a crash. The engine compacts an index outside its log, so it may have left half of one."""
+        if any((self._folder / DATABASE).glob(_COMPACTED_INDEXES)):
+            [outcome] = self._database.command("sql", "REBUILD INDEX *")
+            if failed := outcome.to_dict().get("failedIndexes"):
+                raise StoreError(f"cannot rebuild the indexes of {self._folder} after a crash: {failed}")
 
     def _listen(self) -> int:
         with socket.create_server((_LOOPBACK, 0)) as probe:

@@ -39,8 +39,11 @@ def prepare(location: str | os.PathLike[str], *, create: bool) -> Path:
     return folder
 
 
-def verify(folder: Path) -> None:
-    """Refuse a damaged memory before the engine sees it, since the engine would drop what it cannot read."""
+def verify(folder: Path) -> bool:
+    """Refuse a damaged memory before the engine sees it, since the engine would drop what it cannot read.
+
+    Returns whether it was closed in good order.
+    """
     reading = SEAL
     try:
         sealed = json.loads((folder / SEAL).read_bytes())["files"] if (folder / SEAL).exists() else {}
@@ -58,6 +61,7 @@ def verify(folder: Path) -> None:
         for path in (folder / DATABASE).glob(_PAGE_FILES):
             if path.name not in sealed and path.stat().st_size:
                 raise _damaged(folder, f"{DATABASE}/{path.name} is not its own; move it away")
+    return any(sealed.values())
 
 
 def _damaged(folder: Path, fault: str) -> StoreError:

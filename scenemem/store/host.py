@@ -89,13 +89,14 @@ def serve(folder: Path, home: Path, report: int, *, temporary: bool) -> None:
     from scenemem.store.arcade import Arcade
 
     is_new = not (folder / files.SEAL).exists() and not (folder / files.DATABASE).exists()
-    if not is_new:
-        files.verify(folder)
+    crashed = not is_new and not files.verify(folder)
     engine = Arcade(folder, home, synced=not temporary)
     if is_new:
         engine.create()
     files.unseal(folder)
     port = engine.serve()
+    if crashed:
+        engine.mend_indexes()
     leases = Leases()
     signal.signal(signal.SIGTERM, lambda *_: leases.ended.set())
     address = {"port": port, "password": engine.password, "lease": leases.port, "token": leases.token}

@@ -50,7 +50,7 @@ def kill_soon(process, pipe, chance):
 
 def test_killed_clients(engine, reference, chance):
     with sm.SceneMemory(**engine) as watcher:
-        for turn in range(times(6, 100)):
+        for turn in range(times(6, 200)):
             with client(go_on, engine, turn % 2) as (process, pipe):
                 acknowledged = kill_soon(process, pipe, chance)
             assert acknowledged <= reference.check(watcher) <= acknowledged + 1 + turn % 2 * MOST_PENDING
@@ -92,7 +92,7 @@ def write_through(kill, memory, reference, chance):
 
 def test_killed_local_servers(tmp_path, reference, chance):
     with sm.SceneMemory(tmp_path / "memory") as memory:
-        for _ in range(times(1, 46)):
+        for _ in range(times(1, 50)):
             server = server_of(memory)
             write_through(server.kill, memory, reference, chance)
             assert server_of(memory) != server
@@ -117,7 +117,7 @@ def test_killed_neo4j_servers(tmp_path, reference, chance):
         servers.append(neo4j_server.launch(tmp_path, port))
         neo4j_server.set_first_password(servers[0], tmp_path, uri, password)
         with sm.SceneMemory(uri, auth=("neo4j", password)) as memory:
-            for _ in range(4):
+            for _ in range(50):
                 write_through(restart, memory, reference, chance)
         with sm.SceneMemory(uri, auth=("neo4j", password)) as reopened:
             reference.check(reopened, geometry=True)
