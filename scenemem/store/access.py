@@ -133,14 +133,19 @@ class SceneAccess:
 
         return self._retry(attempt, patience)
 
-    def _write[T](self, work: Callable[[Transaction], T], *, timeout: float | None = None) -> T:
-        """Closing the session rolls back whatever `work` has not committed."""
+    def _write[T](self, work: Callable[[Any], T], *, timeout: float | None = None, bare: bool = False) -> T:
+        """`work` gets a transaction, and closing the session rolls back whatever it has not committed.
+
+        With `bare` it may get the session instead, where a statement commits in one round trip, not three.
+        """
 
         def attempt() -> T:
             with interrupts.guarded(finish_first=True), self.engine.turn():
                 locked, self._thread.locked = self._thread.locked, None
                 with locked[0] if locked else self.engine.session(write=True) as session:
-                    return work(locked[1] if locked else session.begin_transaction(timeout=timeout))
+                    if locked:
+                        return work(locked[1])
+                    return work(session if bare else session.begin_transaction(timeout=timeout))
 
         return self._retry(attempt, RETRY_SECONDS)
 

@@ -69,6 +69,7 @@ class BoltStore(SceneAccess):
     def __init__(self, engine: Engine, scene: str, *, read_only: bool = False) -> None:
         super().__init__(engine, scene, read_only=read_only)
         head = self._read(lambda session: reads.head(session, scene), patience=0)
+        self._on_neo4j = self._retry(engine.is_neo4j, patience=0)
         if head is None and read_only:
             known = ", ".join(map(repr, self.scenes())) or "none"
             raise InputError(f"{engine.name} has no scene {scene!r}; its scenes are: {known}")
@@ -118,18 +119,18 @@ class BoltStore(SceneAccess):
         commit_id = commit_id or secrets.token_hex(8)
         attempts = 0
 
-        def attempt(tx: Transaction) -> bool:
+        def attempt(tx: Transaction | Session) -> bool:
             nonlocal attempts
             attempts += 1
             try:
-                applied = apply(tx, self.scene, changes, commit_id, on_neo4j=self.engine.is_neo4j)
+                applied = apply(tx, self.scene, changes, commit_id, on_neo4j=self._on_neo4j)
             except TransientError as error:
                 # Against writers who lock first, this one would lose each time. As stale, it joins them.
                 if error.code == _DEADLOCK:
                     return False
                 raise
             try:
-                if applied:
+                if applied and isinstance(tx, Transaction):
                     tx.commit()
             except ConstraintError:  # the local engine has no lock, so the revision can be taken this late
                 if attempts == 1:
@@ -137,8 +138,11 @@ class BoltStore(SceneAccess):
                 return False
             return applied
 
+        # The local engine can apply half of a statement that is outside a transaction.
+        bare = self._on_neo4j and apply is writes.apply and writes.is_one_statement(changes)
+        landed = self._write(attempt, bare=bare)
         # After a lost acknowledgement the second attempt finds the revision taken, perhaps by the first.
-        if not (self._write(attempt) or (attempts > 1 and self.has_committed(changes.revision, commit_id))):
+        if not (landed or (attempts > 1 and self.has_committed(changes.revision, commit_id))):
             raise StaleRevision(f"scene {self.scene!r} was changed before revision {changes.revision}")
         self._whole = changes.revision
 

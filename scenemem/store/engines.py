@@ -11,7 +11,6 @@ import threading
 import weakref
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -54,10 +53,9 @@ class Engine:
         self._closed = False
         _engines.add(self)
 
-    @cached_property
     def is_neo4j(self) -> bool:
         """ArcadeDB ignores labels and types such as `$(row.label)` without a word."""
-        return "ArcadeDB" not in self._driver(True).get_server_info().agent
+        return False
 
     def session(self, *, write: bool) -> neo4j.Session:
         """Without `write`, the engine refuses to change anything."""
@@ -135,6 +133,10 @@ class Neo4jEngine(Engine):
         self._bookmarks = neo4j.GraphDatabase.bookmark_manager()  # on a cluster, reads follow our writes
         self.name = f"Neo4j at {self._uri}"
         self.database = database
+
+    def is_neo4j(self) -> bool:
+        with self.session(write=False) as session:
+            return "ArcadeDB" not in session.run(statement("store/bookmark")).consume().server.agent
 
     def session(self, *, write: bool) -> neo4j.Session:
         mode = neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS

@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
-from neo4j import Result, Transaction
+from neo4j import Result, Session, Transaction
 
 from scenemem.cypher import statement
 from scenemem.model.changes import ChangeSet, EdgeChange, LinkChange, NodeChange, Operation
+from scenemem.store.combining import ends_a_run
 from scenemem.store.layout import NAMED_TYPE, NODE_LABELS, RELATIONSHIP_TYPES, ROOM_LINKS, with_names
 
 BATCH_ROWS = 2000  # keeps each Bolt message to a few MB
@@ -47,8 +48,16 @@ class _Batch(dict[str, Sequence[Any]]):
         return "<rows>"  # the driver formats all that it sends, even with logging off
 
 
-def apply(tx: Transaction, scene: str, changes: ChangeSet, commit_id: str, *, on_neo4j: bool) -> bool:
-    """False if the scene is not at the revision before, in which case the caller must roll back."""
+def is_one_statement(changes: ChangeSet) -> bool:
+    """On Neo4j. No change takes more than two rows."""
+    count = len(changes.nodes) + len(changes.edges) + len(changes.links)
+    return 2 * count <= BATCH_ROWS and not ends_a_run(changes)
+
+
+def apply(
+    tx: Transaction | Session, scene: str, changes: ChangeSet, commit_id: str, *, on_neo4j: bool
+) -> bool:
+    """False, with nothing changed, if the scene is not at the revision before."""
 
     def run(text: str, **values: Any) -> Result:
         return tx.run(_PLAN_ONCE + text if on_neo4j else text, values, scene=scene)

@@ -11,7 +11,8 @@ from scenemem.store.bolt import open_store
 from scenemem.store.folder import DATABASE
 from scenemem.store.layout import WRITER
 
-COMMIT = b"\x00\x02\xb0\x12"
+BEGIN, COMMIT, PULL = b"\xb1\x11", b"\x00\x02\xb0\x12\x00\x00", b"\xb1\x3f\xa1\x81n"
+FRAME = b"CREATE (:SceneMemDelta"  # outside a transaction, the PULL that follows commits it
 
 
 class Relay:
@@ -37,9 +38,13 @@ class Relay:
                     threading.Thread(target=self.pump, args=(source, sink), daemon=True).start()
 
     def pump(self, source, sink):
+        begun = bare = False
         with source, suppress(OSError):
             while (data := source.recv(65536)) and not self.down:
-                if self.armed and data.endswith(COMMIT + b"\x00\x00"):
+                bare = bare or (FRAME in data and not begun)
+                commits = data.endswith(COMMIT) or (bare and PULL in data[-16:])
+                begun, bare = data[2:4] == BEGIN, bare and not commits
+                if self.armed and commits:
                     self.armed, self.down = False, self.stays_down
                     source.shutdown(socket.SHUT_RDWR)
                     data = data if self.deliver else b""

@@ -3,9 +3,10 @@
 import math
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from types import SimpleNamespace
 
 import pytest
-from neo4j import Transaction
 
 from scenemem.model.changes import FORMAT_VERSION, ChangeSet, NodeChange
 from scenemem.model.errors import InputError, ReadOnlyError, StoreError
@@ -153,14 +154,17 @@ def operators(plan):
 @pytest.mark.parametrize("server", ["neo4j"], indirect=True)
 def test_neo4j_can_keep_one_plan_for_each_write(store, monkeypatch):
     """Plans are never renewed, so none may scan. A list among the values would get one for each size."""
-    sent, run = [], Transaction.run
+    sent = []
 
-    def noting(tx, text, values, **more):
-        sent.append((text, values | more))
-        return run(tx, text, values, **more)
+    def apply(tx, *arguments, **options):
+        def run(text, values, **more):
+            sent.append((text, values | more))
+            return tx.run(text, values, **more)
+
+        return writes.apply(SimpleNamespace(run=run), *arguments, **options)
 
     merge = NodeChange(UPDATE, 1, "Merged", {}, previous_label="Object", merged_into=2)
-    monkeypatch.setattr(Transaction, "run", noting)
+    monkeypatch.setattr(store, "commit", partial(store.commit, apply=apply))
     commit(store, add(1), add(2), edge(1, "above", 2))
     commit(store, update(2, x=1))
     commit(store, merge, folded={1: b"a", 2: None})
