@@ -44,25 +44,25 @@ def sample(frame: Frame, segments: Array) -> Array:
     height, width = frame.depth.shape
     step = max(1, round(math.sqrt(height * width / GRID_CELLS)))
     start = min(step // 2, height - 1, width - 1)
-    grid = np.s_[start::step, start::step]
-    depth, free = np.ascontiguousarray(frame.depth[grid]), segments[grid] < 0
-    (fx, _, cx), (_, fy, cy), _ = frame.intrinsics.tolist()
-    rays = np.array([[step / fx, 0, (start - cx) / fx], [0, step / fy, (start - cy) / fy], [0, 0, 1]])
-    samples = np.zeros((depth.size, 8))
-    count = _sample(
-        depth, np.ascontiguousarray(free), frame.pose[:3, :3] @ rays, frame.pose[:3, 3].copy(), samples
-    )
-    return samples[:count]
+    return _sample(frame.depth, segments, frame.intrinsics, frame.pose, start, step)
 
 
 @kernel
-def _sample(depth: Array, free: Array, rays: Array, eye: Array, samples: Array) -> int:
-    rows, columns = depth.shape
+def _sample(image: Array, segments: Array, intrinsics: Array, pose: Array, start: int, step: int) -> Array:
+    rows, columns = (len(image) - start - 1) // step + 1, (image.shape[1] - start - 1) // step + 1
+    depth, free = np.empty((rows, columns), np.float32), np.empty((rows, columns), np.bool_)
     seen = np.empty((rows, columns, 3))  # from the eye, on the world's axes
+    per_fx, per_fy = 1 / intrinsics[0, 0], 1 / intrinsics[1, 1]
     for v in range(rows):
         for u in range(columns):
+            row, column = start + v * step, start + u * step
+            depth[v, u], free[v, u] = image[row, column], segments[row, column] < 0
+            right, down = (column - intrinsics[0, 2]) * per_fx, (row - intrinsics[1, 2]) * per_fy
             for axis in range(3):
-                seen[v, u, axis] = depth[v, u] * (rays[axis, 0] * u + rays[axis, 1] * v + rays[axis, 2])
+                seen[v, u, axis] = depth[v, u] * (
+                    pose[axis, 0] * right + pose[axis, 1] * down + pose[axis, 2]
+                )
+    samples = np.zeros((rows * columns, 8))
     count = 0
     for v in range(rows):
         for u in range(columns):
@@ -72,7 +72,7 @@ def _sample(depth: Array, free: Array, rays: Array, eye: Array, samples: Array) 
             i = count
             count += 1
             x, y, z = seen[v, u, 0], seen[v, u, 1], seen[v, u, 2]
-            samples[i, X], samples[i, Y], samples[i, Z] = eye[0] + x, eye[1] + y, eye[2] + z
+            samples[i, X], samples[i, Y], samples[i, Z] = pose[0, 3] + x, pose[1, 3] + y, pose[2, 3] + z
             samples[i, BAND] = PLANE_BAND + PLANE_BAND_GROWTH * min(here * here, FARTHEST**2)
             if not (free[v, u] and here < FARTHEST and 0 < v < rows - 1 and 0 < u < columns - 1):
                 continue
@@ -93,7 +93,7 @@ def _sample(depth: Array, free: Array, rays: Array, eye: Array, samples: Array) 
             elif abs(nz) < UPRIGHT_SINE * norm:
                 flat = math.sqrt(nx * nx + ny * ny)
                 samples[i, NORMAL_X], samples[i, NORMAL_Y], samples[i, FACING] = nx / flat, ny / flat, UPRIGHT
-    return count
+    return samples[:count]
 
 
 @kernel
