@@ -12,9 +12,8 @@ from pathlib import Path
 import arcadedb
 
 from scenemem.cypher import statement
-from scenemem.model.errors import StoreError
 from scenemem.store import layout
-from scenemem.store.folder import DATABASE, UNFINISHED
+from scenemem.store.folder import DATABASE, MIN_FREE_BYTES, UNFINISHED
 from scenemem.store.layout import READER, WRITER
 
 _SETTINGS = {
@@ -84,12 +83,17 @@ class Arcade:
         self._database = self._server.get_database(DATABASE)
         return port
 
-    def mend_indexes(self) -> None:
-        """After a crash. The engine compacts an index outside its log, so it may have left half of one."""
-        if any((self._folder / DATABASE).glob(_COMPACTED_INDEXES)):
-            [outcome] = self._database.command("sql", "REBUILD INDEX *")
-            if failed := outcome.to_dict().get("failedIndexes"):
-                raise StoreError(f"cannot rebuild the indexes of {self._folder} after a crash: {failed}")
+    def mend_indexes(self) -> bool:
+        """After a crash. The engine compacts an index outside its log, so it may have left half of one.
+
+        False if any had to stay as it was, for want of room or for a key too long to compact.
+        """
+        if not any((self._folder / DATABASE).glob(_COMPACTED_INDEXES)):
+            return True
+        if shutil.disk_usage(self._folder).free < MIN_FREE_BYTES:
+            return False
+        [outcome] = self._database.command("sql", "REBUILD INDEX *")
+        return not outcome.to_dict().get("failedIndexes")
 
     def _listen(self) -> int:
         with socket.create_server((_LOOPBACK, 0)) as probe:

@@ -22,7 +22,7 @@ from neo4j.exceptions import AuthError, DriverError, Neo4jError
 from scenemem.cypher import statement
 from scenemem.model.errors import InputError, StoreError
 from scenemem.store import local
-from scenemem.store.folder import DATABASE
+from scenemem.store.folder import DATABASE, MIN_FREE_BYTES
 from scenemem.store.layout import READER, WRITER
 from scenemem.store.queries import OutOfTime
 from scenemem.store.turns import Turns
@@ -31,7 +31,6 @@ SCHEMES = tuple(base + tls for base in ("neo4j", "bolt") for tls in ("", "+s", "
 CONNECT_SECONDS = 5.0  # ample for a handshake across the world, short enough to wait for an error
 STOP_SECONDS = 2.0  # for the local engine to stop a query that is past its limit, before it is restarted
 _STOP_ATTEMPTS = 8
-MIN_FREE_BYTES = 64 << 20  # the local engine writes its pages after the commit, and must not fail then
 
 # Unless the application sets up logging, the driver's warnings would go to the console.
 logging.getLogger("neo4j").addHandler(logging.NullHandler())

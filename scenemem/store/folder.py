@@ -11,6 +11,7 @@ DATABASE = "scenemem-db"
 UNFINISHED = "scenemem-new"  # the database while it is being created
 LOCK = "scenemem.lock"  # held by the folder's server
 SEAL = "scenemem.json"  # marks the folder as a memory, and holds the files' checksums while it is closed
+MIN_FREE_BYTES = 64 << 20  # the engine writes its pages after the commit, and must not fail then
 
 _PAGE_FILES = "*.v[0-9]*.*"  # the engine takes any such file for one of its own
 _OWN_NAMES = {DATABASE, UNFINISHED, LOCK, SEAL, SEAL + ".tmp"}

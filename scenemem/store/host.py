@@ -95,8 +95,7 @@ def serve(folder: Path, home: Path, report: int, *, temporary: bool) -> None:
         engine.create()
     files.unseal(folder)
     port = engine.serve()
-    if crashed:
-        engine.mend_indexes()
+    mended = not crashed or engine.mend_indexes()
     leases = Leases()
     signal.signal(signal.SIGTERM, lambda *_: leases.ended.set())
     address = {"port": port, "password": engine.password, "lease": leases.port, "token": leases.token}
@@ -106,7 +105,8 @@ def serve(folder: Path, home: Path, report: int, *, temporary: bool) -> None:
     # If the folder was deleted or moved, its path may by now be another memory's.
     if not temporary and folder.exists() and folder.samefile("."):
         engine.stop()
-        files.seal(folder)
+        if mended:  # or the next opening tries again
+            files.seal(folder)
 
 
 def _say(report: int, line: str) -> None:

@@ -44,6 +44,19 @@ def test_half_an_index_is_made_again_after_a_crash(tmp_path):
         check(memory)
 
 
+def test_an_index_that_cannot_be_rebuilt_keeps_nobody_out(tmp_path):
+    with sm.SceneMemory(tmp_path, scene=SCENE) as memory:
+        memory.query("CREATE INDEX notes FOR (o:Object) ON (o.note)", write=True)
+        lamp = memory.add("lamp", note="y" * 30_000)
+        while not any((tmp_path / DATABASE).glob("*ctidx")):
+            add_many(memory)
+        server_of(memory).kill()
+    with sm.SceneMemory(tmp_path, scene=SCENE) as memory:
+        assert memory.query("MATCH (o:Object {note: $note}) RETURN o.id AS id", lamp.properties) == [
+            {"id": lamp.id}
+        ]
+
+
 @pytest.mark.skipif(not LONG, reason="takes a minute: set SCENEMEM_FAULTS=long")
 def test_servers_are_killed_while_they_compact(tmp_path, chance):
     with sm.SceneMemory(tmp_path, scene=SCENE) as memory:
