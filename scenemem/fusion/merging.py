@@ -53,6 +53,7 @@ def merge_if_covered(
         owner = scene.resolve(owners[segment])
         if (
             owner is None
+            or owner.id == track.id  # a late frame's mask can be its own, and not have been matched
             or owner.status not in ("present", "candidate")
             or owner.box is None
             or track.box is None
@@ -166,7 +167,7 @@ def fold_into(scene: SceneMap, kept: Track, lost: Track) -> Track:
         first_seen=min(kept.first_seen, lost.first_seen),
         last_seen=max(kept.last_seen, lost.last_seen),
         reach=max(kept.reach, lost.reach),
-        # Some of the misses were only the other taking the mask. The rest say how often it is overlooked.
+        # Some misses were only the other taking the mask. The rest say how often it is overlooked, anywhere.
         misses=max(known.misses - known.missed_run - min(brief.observations, SLIP), 0),
         seen_past=kept.seen_past + lost.seen_past,
         missed_run=0,

@@ -1,5 +1,6 @@
 """What holds after any sequence of frames and edits."""
 
+import random
 import uuid
 
 import pytest
@@ -7,9 +8,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import scenemem as sm
-from scenemem.fusion import journal
+from scenemem.fusion import journal, merging
+from scenemem.fusion.merging import fold_into
 from scenemem.relations.vocabulary import INVERSE
 from tests.boxworld import CARD, MUG, STOOL, TABLE, Block, around, shot, state
+from tests.faults.tour import item
 from tests.test_memory import stored
 
 LINKS = "MATCH (a:SceneMem {scene: $scene})-[]->(b:Room) RETURN a.id AS a, b.id AS b ORDER BY a, b"
@@ -121,3 +124,16 @@ def test_the_database_equals_the_map(engine, frequent_folds, steps):
         assert {row["id"] for labels, row in nodes if "Event" in labels} == {
             event.id for event in memory.events()
         }
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_frames_may_come_late_or_twice(seed, monkeypatch):
+    def merge_two(scene, kept, lost):
+        assert kept.id != lost.id  # which would lead to itself for ever
+        return fold_into(scene, kept, lost)
+
+    monkeypatch.setattr(merging, "fold_into", merge_two)
+    memory, chance = sm.SceneMemory(":memory:", check_frames=False), random.Random(seed)
+    for number in range(60):
+        memory.observe(*item(max(number - chance.choice([0, 0, 5, 14]), 0)))
+        check_graph(memory)
