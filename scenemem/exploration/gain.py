@@ -9,7 +9,7 @@ from scenemem.exploration.settings import PlannerSettings
 from scenemem.exploration.targets import Kind, Targets
 from scenemem.model.arrays import Array
 from scenemem.model.axes import camera_pose
-from scenemem.model.jit import kernel
+from scenemem.model.jit import kernel, returns_arrays
 from scenemem.sim.actions import EIGHTHS, TURN
 
 KINDS = len(Kind)
@@ -37,6 +37,7 @@ def gains(known: Knowledge, targets: Targets, eyes: Array, settings: PlannerSett
     return _gains(*scene, places, turns, targets.kinds, targets.worth, seen, seen.max(axis=1), hiding)
 
 
+@returns_arrays
 @kernel
 def _seen(
     free: Array,
@@ -64,6 +65,7 @@ def _seen(
     return seen
 
 
+@returns_arrays
 @kernel
 def _gains(
     free: Array,

@@ -10,7 +10,7 @@ from scenemem.exploration.knowledge import LAYERS, VOXEL, Knowledge
 from scenemem.exploration.likely import holders_of, is_a
 from scenemem.exploration.settings import PlannerSettings
 from scenemem.model.arrays import Array
-from scenemem.model.jit import kernel
+from scenemem.model.jit import kernel, returns_arrays
 
 
 class Kind(IntEnum):
@@ -76,6 +76,7 @@ def _likelihood(known: Knowledge, points: Array, find: str) -> Array:
     return factors
 
 
+@returns_arrays
 @kernel
 def _sample(
     free: Array, solid: Array, things: Array, near: Array, west: int, south: int, strides: Array

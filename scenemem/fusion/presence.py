@@ -70,13 +70,11 @@ def sighted(scene: SceneMap, view: View, track: Track, sighting: Sighting, setti
 def missed(scene: SceneMap, view: View, look: Look, settings: FusionSettings) -> None:
     """Weigh a frame that had the object's place before it and did not find the object."""
     track = scene.tracks[look.track.id]
-    shown = look.visible + look.through
-    if shown < 0.25 or look.pixels < RESOLVED_PIXELS or not view.can_name(track.seen_as):
+    if look.unhidden < 0.25 or look.pixels < RESOLVED_PIXELS or not view.can_name(track.seen_as):
         return
     if track.box is None or (track.observations and view.time < track.last_seen):
         return
-    emptied = look.through / shown
-    if emptied < 0.5 and (not track.observations or _is_enclosed(scene, look)):
+    if look.emptied < 0.5 and (not track.observations or _is_enclosed(scene, look)):
         return
 
     absence = _absence(view, track, look, settings)
@@ -115,7 +113,6 @@ def _discard(scene: SceneMap, track: Track) -> None:
 def _absence(view: View, track: Track, look: Look, settings: FusionSettings) -> float:
     """How much one miss says that the object has left; 1 is enough."""
     shown = look.visible + look.through
-    emptied = look.through / shown
     fresh = freshness(view, track, look.distance, settings)
     # Something only a few times as wide as the tracking error may simply have been looked past.
     error = 1 + view.focal_length * (SIDEWAYS_SLACK / look.distance + TURNING_SLACK)
@@ -128,7 +125,7 @@ def _absence(view: View, track: Track, look: Look, settings: FusionSettings) -> 
             return fresh / max(_telling_run(track, settings), 3)
         return fresh / (3 if doubtful else 2)
     flat = track.box is not None and min(track.box.size) < FLAT
-    if (emptied >= 0.2 or flat) and _plainly_in_view(view, look):
+    if (look.emptied >= 0.2 or flat) and _plainly_in_view(view, look):
         return fresh / _telling_run(track, settings)
     return 0.0
 
@@ -192,7 +189,7 @@ def _is_enclosed(scene: SceneMap, look: Look) -> bool:
 
 def _plainly_in_view(view: View, look: Look) -> bool:
     near_enough = look.distance / view.focal_length <= 1.15 * look.track.reach or look.pixels >= PLAIN_PIXELS
-    unhidden = look.visible + look.through > (0.4 if look.pixels >= PLAIN_PIXELS else 0.55)
+    unhidden = look.unhidden > (0.4 if look.pixels >= PLAIN_PIXELS else 0.55)
     return look.in_image > 0.9 and unhidden and near_enough
 
 

@@ -14,7 +14,7 @@ from scenemem.fusion.settings import FusionSettings
 from scenemem.fusion.sighting import View
 from scenemem.model.arrays import Array
 from scenemem.model.box import Box
-from scenemem.model.jit import kernel, vector_kernel
+from scenemem.model.jit import kernel, returns_arrays, vector_kernel
 
 # A sample's state: the segment in which it shows, or one of these. They index a table from its end.
 BARE, THROUGH, FAR_THROUGH, UNSEEN = -1, -2, -3, -4
@@ -43,7 +43,7 @@ class Overlap(NamedTuple):
 
 
 class Look(NamedTuple):
-    """One object in one frame. The first four are shares of its samples, by weight."""
+    """One object in one frame. The first five are shares of its samples, by weight."""
 
     in_image: float
     visible: float
@@ -51,12 +51,19 @@ class Look(NamedTuple):
     """The camera sees past these."""
     far_through: float
     """It sees past these by more than tracking could be off."""
+    unhidden: float
+    """The visible, the seen-through, and those that it sees past by too little to tell from a slant."""
     pixels: float
-    """About how many pixels the visible and seen-through samples take."""
+    """About how many pixels the unhidden samples take."""
     distance: float
     track: Track
     states: Array
     overlaps: dict[int, Overlap]
+
+    @property
+    def emptied(self) -> float:
+        """Of the samples that depth has a verdict on, the share that it sees past."""
+        return self.through / max(self.visible + self.through, 1e-9)
 
     @property
     def is_emptied(self) -> bool:
@@ -100,7 +107,7 @@ def _looks(
     starts, spacings = np.array(edges), np.array(spacing_of, np.float64)
     columns, in_image = _projected(np.concatenate(points), frame.pose, frame.intrinsics)
     states = np.empty(edges[-1], np.int16)
-    totals = np.zeros((len(tracks), 6))
+    totals = np.zeros((len(tracks), 7))
     overlaps = np.zeros((len(tracks), len(lifted.pixels), 6))
     slack = settings.depth_slack, settings.depth_slack_growth
     _classify(
@@ -144,6 +151,7 @@ def _view_box(
     return low[0] + dx / 2, low[1] + dy / 2, low[2] + dz / 2, dx, dy, dz
 
 
+@returns_arrays
 @kernel
 def _in_frustum(boxes: Array, pose: Array, intrinsics: Array, height: int, width: int) -> Array:
     facing = np.empty(len(boxes), np.bool_)
@@ -168,6 +176,7 @@ def _to_camera(pose: Array, x: float, y: float, z: float) -> tuple[float, float,
     )
 
 
+@returns_arrays
 @vector_kernel
 def _projected(points: Array, pose: Array, intrinsics: Array) -> tuple[Array, Array]:
     """Both (3, n): the points' coordinates, and their columns, rows and depths in the image."""
@@ -195,7 +204,7 @@ def _classify(
         thickness = max(boxes[number, 3], boxes[number, 4], boxes[number, 5])
         # Surfaces are seen aslant, and noise makes them more than one voxel thick.
         footprint = 0.5 * fx * fy * spacings[number] ** 2
-        total = in_image = visible = through = far_through = pixels = distance = 0.0
+        total = in_image = visible = through = far_through = unhidden = pixels = distance = 0.0
         for i in range(starts[number], starts[number + 1]):
             weight = float(weights[i])
             total += weight
@@ -212,6 +221,8 @@ def _classify(
                 if reading > 0 and z - reading < thickness and segments[v, u] >= 0:
                     overlaps[number, segments[v, u], 2] += weight
                 continue
+            unhidden += weight
+            pixels += max(footprint / (z * z), 1.0)
             if reading - z > tolerance:
                 # At an edge or on a slanted surface, the sample may be the pixel next door.
                 step, nearest = 1 + int(SIDEWAYS_SLACK * fx / z), reading
@@ -228,11 +239,9 @@ def _classify(
                     far_through += weight * far
                     if segments[v, u] >= 0 and nearest - z < DEEPEST_INSIDE:
                         overlaps[number, segments[v, u], 5] += weight
-                    pixels += max(footprint / (z * z), 1.0)
                 continue
             states[i] = segments[v, u]
             visible += weight
-            pixels += max(footprint / (z * z), 1.0)
             if states[i] >= 0:
                 overlaps[number, states[i], 1] += weight
         for segment in range(overlaps.shape[1]):
@@ -242,10 +251,10 @@ def _classify(
             overlaps[number, segment, 5] /= total
         totals[number, 0], totals[number, 1] = in_image / total, visible / total
         totals[number, 2], totals[number, 3] = through / total, far_through / total
-        totals[number, 5] = distance / max(in_image, 1.0)
+        totals[number, 4], totals[number, 6] = unhidden / total, distance / max(in_image, 1.0)
         length, breadth, tallness = boxes[number, 3], boxes[number, 4], boxes[number, 5]
         outline = length * breadth + breadth * tallness + tallness * length
-        totals[number, 4] = min(pixels, outline * fx * fy / max(totals[number, 5], NEAREST) ** 2)
+        totals[number, 5] = min(pixels, outline * fx * fy / max(totals[number, 6], NEAREST) ** 2)
 
 
 @vector_kernel
@@ -259,6 +268,7 @@ def _any_within(
     return bool(found != 0)
 
 
+@returns_arrays
 @kernel
 def _compare(
     columns: Array,

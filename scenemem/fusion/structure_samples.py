@@ -7,7 +7,7 @@ import numpy as np
 
 from scenemem.model.arrays import Array
 from scenemem.model.frame import Frame
-from scenemem.model.jit import kernel
+from scenemem.model.jit import kernel, returns_arrays
 
 GRID_CELLS = 1700  # about 48 x 36: a wall needs no more, and a wide step steadies the normals
 FARTHEST = 7.0  # beyond this, depth is too coarse to place a plane; it still shows an opening
@@ -47,6 +47,7 @@ def sample(frame: Frame, segments: Array) -> Array:
     return _sample(frame.depth, segments, frame.intrinsics, frame.pose, start, step)
 
 
+@returns_arrays
 @kernel
 def _sample(image: Array, segments: Array, intrinsics: Array, pose: Array, start: int, step: int) -> Array:
     rows, columns = (len(image) - start - 1) // step + 1, (image.shape[1] - start - 1) // step + 1
@@ -96,6 +97,7 @@ def _sample(image: Array, segments: Array, intrinsics: Array, pose: Array, start
     return samples[:count]
 
 
+@returns_arrays
 @kernel
 def _facing(samples: Array, facing: int) -> Array:
     chosen, count = np.empty_like(samples), 0

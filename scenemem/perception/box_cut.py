@@ -12,7 +12,7 @@ from scenemem.model.arrays import Array
 from scenemem.model.detections import Detections
 from scenemem.model.errors import InputError
 from scenemem.model.frame import Frame
-from scenemem.model.jit import kernel
+from scenemem.model.jit import kernel, returns_arrays
 from scenemem.perception.box_window import BoxImage, Window
 from scenemem.perception.duplicates import shared_areas
 from scenemem.perception.surface_patches import JUMP_SHARE, Patches, connected_parts, find_patches
@@ -172,6 +172,7 @@ def _within_outline(points: Array, outline: Array, margin: float) -> Array:
     return ((along > low - margin) & (along < high + margin)).all(axis=0)
 
 
+@returns_arrays
 @kernel
 def _fits(parts: Array, room: float, readings: int) -> Array:
     """How well each part suits the box: the geometric mean of the shares that it spans and that it covers."""

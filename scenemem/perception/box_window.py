@@ -6,7 +6,7 @@ import numpy as np
 
 from scenemem.model.arrays import Array
 from scenemem.model.frame import Frame
-from scenemem.model.jit import kernel
+from scenemem.model.jit import kernel, returns_arrays
 from scenemem.perception.surface_patches import Patches
 
 SLACK_SHARE = 0.04  # of a box's size: how far its object may stick out of it
@@ -72,6 +72,7 @@ class BoxImage:
         )
 
 
+@returns_arrays
 @kernel
 def _project(points: Array, depth: Array, projection: Array) -> Array:
     """NaN without a reading. Boxes count from a pixel's corner, and intrinsics from its centre."""
@@ -87,6 +88,7 @@ def _project(points: Array, depth: Array, projection: Array) -> Array:
     return pixels
 
 
+@returns_arrays
 @kernel
 def _tally(
     pixels: Array, labels: Array, patches: int, middle: Array, half: Array, reach: Array

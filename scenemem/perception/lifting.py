@@ -7,7 +7,7 @@ import numpy as np
 
 from scenemem.model.arrays import Array
 from scenemem.model.frame import Frame
-from scenemem.model.jit import kernel, vector_kernel
+from scenemem.model.jit import kernel, returns_arrays, vector_kernel
 from scenemem.perception.segments import Segments
 
 SAMPLES = 600  # about how many points stand for one segment, however large
@@ -72,6 +72,7 @@ def _sample_all(
     return total
 
 
+@returns_arrays
 @kernel
 def _gather(
     camera: Array, logs: Array, tallies: Array, areas: Array, focal_length: float, pose: Array

@@ -10,7 +10,7 @@ from scipy import ndimage
 from scenemem.model.arrays import Array
 from scenemem.model.errors import InputError
 from scenemem.model.frame import Frame
-from scenemem.model.jit import kernel
+from scenemem.model.jit import kernel, returns_arrays
 
 # Radians that the view has shifted.
 NEW_VIEW = 0.05  # a third of what fusion counts as a fresh look, so that it loses no evidence
@@ -138,6 +138,7 @@ def _images_differ(one: _Image, other: _Image, shift: float, slack: tuple[float,
     return False
 
 
+@returns_arrays
 @kernel
 def _strays(cells: Array, others: Array, radius: int, slack: tuple[float, float, float]) -> Array:
     """The cells outside the range of the others within `radius`. `slack` is a polynomial in their value."""

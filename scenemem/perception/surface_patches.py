@@ -11,7 +11,7 @@ import numpy as np
 
 from scenemem.model.arrays import Array
 from scenemem.model.frame import Frame
-from scenemem.model.jit import kernel
+from scenemem.model.jit import kernel, returns_arrays
 
 CELLS_A_RADIAN = 190.0  # a cell is 1 cm wide at 2 m, whatever the camera's resolution
 JUMP_SHARE = 0.035  # of the depth: a larger step between neighbouring cells is an edge
@@ -65,6 +65,7 @@ def find_patches(frame: Frame) -> Patches:
     )
 
 
+@returns_arrays
 @kernel
 def connected_parts(chosen: Array, depth: Array) -> Array:
     """Numbers from 1 for the groups of chosen cells that touch with no jump in depth; 0 elsewhere."""
@@ -95,6 +96,7 @@ def _joined(here: float, there: float) -> bool:
     return abs(there - here) < JUMP_SHARE * here
 
 
+@returns_arrays
 @kernel
 def _inverse_depth(depth: Array, step: int) -> Array:
     """The mean over each cell's pixels that are on one surface with its middle pixel."""
@@ -113,6 +115,7 @@ def _inverse_depth(depth: Array, step: int) -> Array:
     return inverse
 
 
+@returns_arrays
 @kernel
 def _normals(inverse: Array, xs: Array, ys: Array, x_step: float, y_step: float) -> Array:
     """Unit normals, away from the camera, from slopes over up to three cells each way, short of any edge."""
@@ -140,6 +143,7 @@ def _normals(inverse: Array, xs: Array, ys: Array, x_step: float, y_step: float)
     return normals
 
 
+@returns_arrays
 @kernel
 def _grow_patches(inverse: Array, normals: Array, xs: Array, ys: Array) -> tuple[Array, Array]:
     """Each cell's patch, and each patch's plane. Patches start on smooth cells first, then on the rest."""

@@ -13,7 +13,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from scenemem.model.arrays import Array
 from scenemem.model.frame import Frame
-from scenemem.model.jit import kernel
+from scenemem.model.jit import kernel, returns_arrays
 from scenemem.spatial.tiles import BASE, CELL, LAYER, LAYERS, SHAPE, SIDE, TILE, UNSEEN, Tile, keys_in
 
 RANGE = 5.0  # metres of depth; further off, noise is as large as a cell
@@ -83,6 +83,7 @@ def _changed(
     return changed
 
 
+@returns_arrays
 @kernel
 def _ray_ends(depth: Array, lens: tuple[float, float, float, float], pose: Array) -> tuple[Array, Array]:
     """Rows of x, y, z, u, v for the readings on a coarse grid, and the bounds of all that is seen."""

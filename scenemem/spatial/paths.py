@@ -9,7 +9,7 @@ from scipy.sparse import csgraph, csr_array
 
 from scenemem.model.arrays import Array
 from scenemem.model.axes import heading_and_pitch
-from scenemem.model.jit import kernel
+from scenemem.model.jit import kernel, returns_arrays
 from scenemem.spatial.grid import Grid
 
 MOVES = np.array([(0, 1), (1, 0), (0, -1), (-1, 0), (1, 1), (1, -1), (-1, -1), (-1, 1)])
@@ -91,6 +91,7 @@ class Routes:
         return int(self._numbers[tuple(cell + 1)])
 
 
+@returns_arrays
 @kernel
 def _corners(costs: Array, points: Array, totals: Array) -> Array:
     """Which of `points` a straightened way keeps. Lengths are in cells."""

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import ndimage
 
 from scenemem.model.arrays import Array
-from scenemem.model.jit import kernel
+from scenemem.model.jit import kernel, returns_arrays
 from scenemem.spatial.storey import STEP, Storey
 from scenemem.spatial.tiles import CELL
 
@@ -98,6 +98,7 @@ def _without_posts(walls: Array, space: Array) -> Array:
     return walls & (np.array([0, *sides]) * PLAN_CELL > SHORTEST_WALL)[pieces]
 
 
+@returns_arrays
 @kernel
 def _flood(order: Array, widths: Array, stride: int) -> Array:
     """For each cell the summit of its hill, or 0. `order` runs from the widest place to the narrowest."""

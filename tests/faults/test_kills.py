@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 from contextlib import suppress
@@ -10,6 +11,7 @@ import psutil
 import pytest
 
 import scenemem as sm
+from scenemem.fusion import journal
 from scenemem.ledger import MOST_PENDING
 from tests import neo4j_server
 from tests.faults.tour import (
@@ -148,7 +150,23 @@ def go_on_after_ctrl_c(say, engine, presses):
         say(end)
 
 
-def test_ctrl_c_and_a_retry_count_no_frame_twice(engine, reference, chance):
+def test_ctrl_c_as_a_kernel_returns_is_still_ctrl_c():
+    def press(frame, event, _):
+        if frame.f_code.co_name == "_numba_unpickle":
+            raise KeyboardInterrupt
+
+    memory = sm.SceneMemory(":memory:")
+    memory.observe(*item(0))
+    with pytest.raises(KeyboardInterrupt):
+        sys.setprofile(press)  # which ends when it raises
+        memory.observe(*item(1))
+    assert memory.revision == 1
+
+
+def test_ctrl_c_and_a_retry_count_no_frame_twice(engine, reference, chance, monkeypatch):
+    monkeypatch.setattr(
+        journal, "FOLD_EVERY", MOST_PENDING + 1
+    )  # receipts last only this long
     presses = times(6, 40)
     with client(go_on_after_ctrl_c, engine, presses) as (process, pipe):
         for _ in range(presses):

@@ -47,6 +47,18 @@ def test_a_flat_thing_goes_after_a_run_of_misses_and_not_before(memory):
     assert categories(memory, "gone") == ["credit card"]
 
 
+@pytest.mark.parametrize("thickness", [0.012, 0.016, 0.02, 0.024, 0.028])
+def test_a_thing_goes_however_near_its_thickness_is_to_the_depth_slack(thickness):
+    memory = sm.SceneMemory(":memory:")
+    walk(
+        memory,
+        [TABLE, Block("phone", (0.2, 0, 0.75 + thickness / 2), (0.15, 0.07, thickness))],
+        range(0, 370, 37),
+    )
+    walk(memory, [TABLE], range(0, 150, 30))
+    assert categories(memory, "gone") == ["phone"]
+
+
 def hidden():
     return shot([TABLE, Block(None, (0, -0.6, 0.7), (2, 0.05, 1.4))])
 
