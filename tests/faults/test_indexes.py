@@ -57,7 +57,7 @@ def test_an_index_that_cannot_be_rebuilt_keeps_nobody_out(tmp_path):
         ]
 
 
-@pytest.mark.skipif(not LONG, reason="takes a minute: set SCENEMEM_FAULTS=long")
+@pytest.mark.skipif(not LONG, reason="takes minutes: set SCENEMEM_FAULTS=long")
 def test_servers_are_killed_while_they_compact(tmp_path, chance):
     with sm.SceneMemory(tmp_path, scene=SCENE) as memory:
         for _ in range(20):
