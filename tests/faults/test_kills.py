@@ -164,9 +164,7 @@ def test_ctrl_c_as_a_kernel_returns_is_still_ctrl_c():
 
 
 def test_ctrl_c_and_a_retry_count_no_frame_twice(engine, reference, chance, monkeypatch):
-    monkeypatch.setattr(
-        journal, "FOLD_EVERY", MOST_PENDING + 1
-    )  # receipts last only this long
+    monkeypatch.setattr(journal, "FOLD_EVERY", MOST_PENDING + 1)  # receipts last only this long
     presses = times(6, 40)
     with client(go_on_after_ctrl_c, engine, presses) as (process, pipe):
         for _ in range(presses):
